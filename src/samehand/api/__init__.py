@@ -1,0 +1,1 @@
+"""The public verbs, and the runner that spreads their work."""

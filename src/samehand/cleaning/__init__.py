@@ -1,0 +1,1 @@
+"""Ink to writing: only the writer's own hand is kept."""

@@ -1,0 +1,1 @@
+"""Scores to likelihood ratios, their wording, and error rates."""

@@ -1,0 +1,1 @@
+"""Writing to vectors, one file a feature family."""

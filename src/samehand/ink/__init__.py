@@ -1,0 +1,1 @@
+"""A page to its ink: the sheet, binarisation, skeleton and keypoints."""

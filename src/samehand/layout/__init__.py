@@ -1,0 +1,1 @@
+"""Lines, words, characters and zones."""

@@ -1,0 +1,1 @@
+"""Named ways to describe pages and score them against writers."""

@@ -1,0 +1,1 @@
+"""The paper's networks. The only package that imports PyTorch."""

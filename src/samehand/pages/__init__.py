@@ -1,0 +1,1 @@
+"""Files, folders and manifests to pages."""

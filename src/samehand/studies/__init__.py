@@ -1,0 +1,1 @@
+"""The papers' protocols: splits, tables and plots."""
