@@ -1,0 +1,1 @@
+"""Synthetic handwriting, for examples and tests. No person wrote it, and it measures nothing."""
