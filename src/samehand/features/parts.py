@@ -1,0 +1,44 @@
+"""The layout, stroke graph and loops of a page, found once for all the features that need them."""
+
+from functools import cached_property
+from weakref import WeakKeyDictionary
+
+from samehand.arrays import Array, Mask
+from samehand.cleaning.writing import Writing
+from samehand.ink.graph import StrokeGraph, stroke_graph
+from samehand.ink.sift import SiftKeypoints, sift_keypoints
+from samehand.ink.skeleton import Skeleton, pruned_skeleton
+from samehand.layout.layout import Layout, find_layout
+
+
+class Parts:
+    def __init__(self, mask: Mask) -> None:
+        self._mask = mask
+
+    @cached_property
+    def layout(self) -> Layout:
+        return find_layout(self._mask)
+
+    @cached_property
+    def skeleton(self) -> Skeleton:
+        return pruned_skeleton(self.layout.mask)
+
+    @cached_property
+    def sift(self) -> SiftKeypoints:
+        return sift_keypoints(self.layout.mask)
+
+    @cached_property
+    def graph(self) -> StrokeGraph:
+        return stroke_graph(self.layout.mask, sift_points=self.sift.points, skeleton=self.skeleton)
+
+    def line_of(self, points: Array) -> Array:
+        """The index of the line for each (column, row) on the lines' ink."""
+        return self.layout.line_map[points[:, 1], points[:, 0]].astype(int) - 1
+
+
+_PARTS: WeakKeyDictionary[Writing, Parts] = WeakKeyDictionary()
+
+
+def parts_of(writing: Writing) -> Parts:
+    """The same `Parts` for as long as the `Writing` lives."""
+    return _PARTS.setdefault(writing, Parts(writing.mask))
