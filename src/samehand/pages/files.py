@@ -41,9 +41,9 @@ def _reader(stream: BinaryIO, file_format: str) -> PageFile:
         from samehand.pages.pdf import PdfFile
 
         return PdfFile(stream)
-    from samehand.pages.images import ImageFile
+    from samehand.pages.images import ImageFile, TiffFile
 
-    return ImageFile(stream, file_format)
+    return TiffFile(stream) if file_format == "TIFF" else ImageFile(stream, file_format)
 
 
 def _stream(content: Path | bytes | Excerpt) -> BinaryIO:

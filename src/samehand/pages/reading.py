@@ -4,6 +4,7 @@ import hashlib
 from collections.abc import Container, Iterator
 from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass, replace
+from functools import cache
 from itertools import groupby
 from pathlib import Path
 
@@ -47,7 +48,7 @@ def read_pages(document: Document, *, skip: Container[str] = ()) -> Iterator[Pag
 def packed(document: Document) -> Document:
     """The document with its files' bytes inside, for a worker that has no shared disk. Never raises."""
     parts = []
-    loaded: dict[Path, bytes] = {}
+    read_once = cache(Path.read_bytes)
     try:
         for entry, part, file, index in _walk(document):
             content = part.content
@@ -57,7 +58,7 @@ def packed(document: Document) -> Document:
                         content = Excerpt(file.excerpt(index), entry.file_digest)
                 elif isinstance(content, Path):
                     with disk_errors():
-                        content = loaded[content] = loaded.get(content) or content.read_bytes()
+                        content = read_once(content)
             parts.append(replace(part, content=content, number=entry.origin.number))
     except DocumentError as error:
         return replace(document, parts=(), problem=str(error))
