@@ -1,30 +1,76 @@
 """A page's ink before any cleaning: what a gallery keeps."""
 
-from dataclasses import dataclass
+import io
+import zlib
+from dataclasses import dataclass, field
 
-import cv2
 import numpy as np
 import safetensors.numpy
+from PIL import Image, TiffImagePlugin
 
 from samehand.arrays import Array, Mask
+from samehand.pages.page import Region
+
+VERSION = 1
+"""Raised whenever `extract_ink` would make other ink of the same page."""
 
 
 @dataclass(frozen=True, eq=False)
 class Ink:
     mask: Mask
-    """At the scan's own scale and stroke width."""
+    """At the scan's own scale and stroke width. A photographed sheet is cut out and seen square on."""
     histogram: Array
-    """Counts of the page's 256 grey levels."""
+    """Counts of the sheet's 256 grey levels, from a regular sample of its pixels; dark ink on light paper."""
     threshold: int
+    """The grey level that parts ink from typical paper. The mask follows the local light as well."""
+    colours: Array = field(default_factory=lambda: np.zeros((1, 3), np.uint8))
+    """The RGB of each ink as it would look on white paper, commonest first."""
+    colour_map: Array = field(default_factory=lambda: np.ones((1, 1), np.uint8))
+    """A coarse grid laid over the mask: 0 where all marks are faint, else 1 + an index into `colours`."""
+    from_page: Array = field(default_factory=lambda: np.eye(3))
+    """The homography from (x, y, 1) in the page's pixels to the mask's."""
+    negative: bool = False
+    """Whether the page had light writing on a dark ground."""
+    region: Region | None = None
+    version: int = VERSION
+
+    def colour_at(self, rows: Array, columns: Array) -> Array:
+        """The entries of `colour_map` under pixels of the mask."""
+        (height, width), (down, across) = self.mask.shape, self.colour_map.shape
+        return self.colour_map.reshape(-1).take(rows * down // height * across + columns * across // width)
 
     def to_bytes(self) -> bytes:
-        png = cv2.imencode(".png", self.mask, [cv2.IMWRITE_PNG_BILEVEL, 1])[1]
+        height, width = self.mask.shape
+        fax = io.BytesIO()
+        bilevel = Image.frombytes("1", (width, height), np.packbits(self.mask, axis=1).tobytes())
+        bilevel.save(fax, "TIFF", compression="group4")
         return safetensors.numpy.save(
-            {"mask": png, "histogram": self.histogram, "threshold": np.array([self.threshold])}
+            {
+                "mask": np.frombuffer(fax.getvalue(), np.uint8),
+                "histogram": np.ascontiguousarray(self.histogram),
+                "colours": np.ascontiguousarray(self.colours),
+                "colour_map": np.frombuffer(zlib.compress(self.colour_map.tobytes()), np.uint8),
+                "colour_map_shape": np.array(self.colour_map.shape),
+                "from_page": np.ascontiguousarray(self.from_page),
+                "region": np.array(self.region or (), np.int64),
+                "numbers": np.array([self.version, self.threshold, self.negative], np.int64),
+            }
         )
 
     @classmethod
     def from_bytes(cls, stored: bytes) -> "Ink":
         parts = safetensors.numpy.load(stored)
-        mask = np.asarray(cv2.imdecode(parts["mask"], cv2.IMREAD_GRAYSCALE))
-        return cls(mask, parts["histogram"], int(parts["threshold"][0]))
+        version, threshold, negative = parts["numbers"].tolist()
+        fax = TiffImagePlugin.TiffImageFile(io.BytesIO(parts["mask"].tobytes()))
+        colour_map = np.frombuffer(zlib.decompress(parts["colour_map"].tobytes()), np.uint8)
+        return cls(
+            np.array(fax.convert("L")),
+            parts["histogram"],
+            threshold,
+            parts["colours"],
+            colour_map.reshape(parts["colour_map_shape"]),
+            parts["from_page"],
+            bool(negative),
+            tuple(parts["region"].tolist()) or None,
+            version,
+        )

@@ -1,0 +1,62 @@
+"""Dust, show-through, punch holes and the edges of the scan."""
+
+import cv2
+import numpy as np
+
+from samehand.arrays import Array, Mask
+from samehand.ink.components import Components
+from samehand.ink.ink import Ink
+from samehand.ink.measures import spacing_of_runs, width_of_runs
+
+
+def faint(parts: Components, ink: Ink, pen: float) -> Array:
+    """Marks that are nowhere firm: show-through, smudges and the ghosts of rules."""
+    firm = parts.total(ink.colour_at(parts.runs.row, parts.runs.middle) > 0)
+    weak = firm < 0.15 * parts.total()
+    # A few faint letters among firm ones are where the pen ran light, not another page showing through.
+    letters = weak & (parts.height > 3 * pen)
+    if parts.area[letters].sum() < 0.04 * parts.area[~weak].sum():
+        weak &= ~(letters & _near(parts, ~weak, 5 * pen, rows=0, columns=3))
+    return weak | (parts.area < max(2, 0.2 * pen**2))
+
+
+def stray(parts: Components, spacing: float) -> Array:
+    """Small marks far from any letter. Dots, commas and accents are near one."""
+    small = parts.size < 0.7 * spacing
+    return small & ~_near(parts, ~small, spacing / 2, rows=4, columns=3)
+
+
+def _near(parts: Components, others: Array, cell_size: float, *, rows: int, columns: int) -> Array:
+    """Which components have their centre within so many cells of the others' ink."""
+    cell = max(1, round(cell_size))
+    runs = parts.runs[::3]
+    runs = runs[np.flatnonzero(others.take(parts.label[::3]))]
+    near = np.zeros((runs.shape[0] // cell + 1, runs.shape[1] // cell + 1), np.uint8)
+    near[runs.row // cell, runs.middle // cell] = 1
+    near = cv2.dilate(near, np.ones((2 * rows + 1, 2 * columns + 1), np.uint8))
+    return near[(parts.top + parts.bottom) // (2 * cell), (parts.left + parts.right) // (2 * cell)] > 0
+
+
+def borders(parts: Components, pen: float, spacing: float) -> Array:
+    """Punch holes, binder rings and blots, which no pen drew, and slivers along the edge of the picture."""
+    height, width = parts.runs.shape
+    longest = np.maximum(parts.total(), parts.width)
+    solid = (parts.area > 3.5 * pen * longest) & (parts.area > spacing**2) & (parts.holes < 3)
+    solid &= parts.area > 0.5 * parts.width * parts.height
+    margin = spacing / 2
+    along_side = ((parts.right < 3 * margin) | (parts.left > width - 3 * margin)) & (
+        parts.height > 6 * spacing
+    )
+    along_end = ((parts.bottom < 2 * margin) | (parts.top > height - 2 * margin)) & (
+        parts.width > 6 * spacing
+    )
+    return solid | along_side | along_end
+
+
+def without_dots(mask: Mask) -> Mask:
+    """The writing without dots, commas and other very small components, as both papers prepare a page."""
+    parts = Components.of(mask)
+    pen = width_of_runs(parts.runs, mask)
+    limit = max(2.5 * pen, 0.6 * spacing_of_runs(parts.runs))
+    comma = (parts.size < 1.5 * limit) & (parts.area < 1.3 * pen * parts.size) & (parts.width < parts.height)
+    return parts.runs_of((parts.size >= limit) & ~comma).mask()

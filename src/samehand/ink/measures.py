@@ -1,0 +1,68 @@
+"""The two lengths that set the scale of a piece of writing, whatever the resolution."""
+
+import numpy as np
+
+from samehand.arrays import Array, Mask
+from samehand.ink.runs import Runs
+
+ROWS_SAMPLED = 800
+WIDTH_SAMPLES = 1500
+
+
+def stroke_spacing(mask: Mask) -> float:
+    """The typical distance in pixels between the centres of neighbouring strokes along a row; 0 if none."""
+    return spacing_of_runs(Runs.of(mask[:: _row_step(mask)]))
+
+
+def stroke_width(mask: Mask) -> float:
+    """The typical width of the pen's line in pixels; 0 if there is no ink."""
+    step = _row_step(mask)
+    sampled = Runs.of(mask[::step])
+    return width_of_runs(Runs(mask.shape, sampled.row * step, sampled.start, sampled.stop), mask)
+
+
+def spacing_of_runs(runs: Runs) -> float:
+    """The geometric mean of the middle half of the distances, which leaves out the gaps between words."""
+    if len(runs) < 2:
+        return 0.0
+    gap = runs.start[1:] - runs.stop[:-1]
+    # A gap far narrower than the pen is a flaw in one stroke, not the space between two.
+    flaw = 0.3 * np.median(runs.length[:: len(runs) // WIDTH_SAMPLES + 1])
+    doubled = np.diff(runs.start + runs.stop)[(runs.row[1:] == runs.row[:-1]) & (gap > flaw)]
+    if not len(doubled):
+        return 0.0
+    counts = np.bincount(doubled)[1:]
+    return float(np.exp(_midmean(np.log(np.arange(1, len(counts) + 1) / 2), counts)))
+
+
+def width_of_runs(runs: Runs, mask: Mask) -> float:
+    """A straight stroke that measures h along a row and v down a column is 1 / sqrt(1/h² + 1/v²) wide."""
+    if not len(runs):
+        return 0.0
+    runs = runs[:: len(runs) // WIDTH_SAMPLES + 1]
+    reach = int(min(3 * np.median(runs.length), 200)) + 2
+    up, down = vertical_reach(mask, runs.row, runs.middle, reach)
+    tall = np.where(np.maximum(up, down) < reach, up + down + 1, np.inf)
+    widths = np.sort(1 / np.hypot(1 / runs.length, 1 / tall))
+    return _midmean(widths, np.ones(len(widths)))
+
+
+def vertical_reach(mask: Mask, rows: Array, columns: Array, limit: int) -> tuple[Array, Array]:
+    """How many pixels of unbroken ink lie above and below each point, up to `limit`."""
+    steps = np.arange(1, limit + 1)[:, None]
+    reaches = []
+    for probed in (rows - steps, rows + steps):
+        inked = (mask[probed.clip(0, len(mask) - 1), columns] > 0) & (probed >= 0) & (probed < len(mask))
+        reaches.append(np.logical_and.accumulate(inked).sum(axis=0))
+    return reaches[0], reaches[1]
+
+
+def _row_step(mask: Mask) -> int:
+    return max(1, min(mask.shape) // ROWS_SAMPLED)
+
+
+def _midmean(ascending: Array, counts: Array) -> float:
+    """The mean of the values between the quartiles."""
+    total = counts.sum()
+    weights = np.diff(np.cumsum(counts).clip(total / 4, 3 * total / 4), prepend=total / 4)
+    return float(weights @ ascending / weights.sum())

@@ -1,0 +1,64 @@
+"""A mask as its horizontal runs of ink, so that work follows the ink and not the page."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from samehand.arrays import Array, Mask
+
+
+@dataclass(frozen=True, eq=False)
+class Runs:
+    """In reading order. A run covers the columns from `start` up to, but not including, `stop`."""
+
+    shape: tuple[int, int]
+    row: Array
+    start: Array
+    stop: Array
+
+    @classmethod
+    def of(cls, mask: Mask) -> "Runs":
+        height, width = mask.shape
+        # Each row ends in at least one blank bit, so no run carries over to the next.
+        row_bytes = width // 8 + 1
+        packed = np.zeros((height, row_bytes), np.uint8)
+        packed[:, : (width + 7) // 8] = np.packbits(np.ascontiguousarray(mask), axis=1)
+        bits = packed.reshape(-1)
+        changes = bits >> 1
+        changes[1:] |= bits[:-1] * np.uint8(128)
+        changes ^= bits
+        busy = np.flatnonzero(changes != 0)
+        within = np.flatnonzero(np.unpackbits(changes.take(busy)).view(bool))
+        edges = busy.take(within >> 3) * 8 + (within & 7)
+        row = edges[::2] // (8 * row_bytes)
+        row_origin = row * (8 * row_bytes)
+        return cls((height, width), row, edges[::2] - row_origin, edges[1::2] - row_origin)
+
+    def __len__(self) -> int:
+        return len(self.row)
+
+    def __getitem__(self, chosen: Array | slice) -> "Runs":
+        return Runs(self.shape, self.row[chosen], self.start[chosen], self.stop[chosen])
+
+    @property
+    def length(self) -> Array:
+        return self.stop - self.start
+
+    @property
+    def middle(self) -> Array:
+        return (self.start + self.stop - 1) >> 1
+
+    def paint(self, mask: Mask, value: int) -> None:
+        """Set these runs' pixels in a contiguous mask of the same shape."""
+        mask.reshape(-1)[ranges(self.row * self.shape[1] + self.start, self.length)] = value
+
+    def mask(self) -> Mask:
+        mask = np.zeros(self.shape, np.uint8)
+        self.paint(mask, 255)
+        return mask
+
+
+def ranges(starts: Array, lengths: Array) -> Array:
+    """The ranges of the given starts and lengths, one after another."""
+    ends = np.cumsum(lengths)
+    return np.repeat(starts - ends + lengths, lengths) + np.arange(ends[-1] if len(ends) else 0)
