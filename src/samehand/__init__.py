@@ -1,1 +1,58 @@
-"""Tell who wrote a handwritten page, with honest evidence."""
+"""Tell who wrote a handwritten page, with honest evidence.
+
+Names are imported on first use, so that the command line starts quickly.
+"""
+
+from importlib import import_module
+from typing import TYPE_CHECKING, Any
+
+from samehand.errors import DocumentError, SamehandError
+
+if TYPE_CHECKING:
+    from samehand.api.compare import Comparison as Comparison
+    from samehand.api.compare import compare as compare
+    from samehand.api.embed import embed as embed
+    from samehand.api.enroll import Enrolment as Enrolment
+    from samehand.api.evaluate import Evaluation as Evaluation
+    from samehand.api.evaluate import evaluate as evaluate
+    from samehand.api.gallery import Gallery as Gallery
+    from samehand.api.identify import Identification as Identification
+    from samehand.api.methods import list_methods as list_methods
+    from samehand.api.model import Model as Model
+    from samehand.api.results import Failure as Failure
+    from samehand.api.runner import Runner as Runner
+    from samehand.api.train import train as train
+    from samehand.api.verify import Verification as Verification
+    from samehand.synthetic.example import write_example as write_example
+
+__version__ = "0.1.0"
+
+_EXPORTS = {
+    "compare": "api.compare",
+    "Comparison": "api.compare",
+    "embed": "api.embed",
+    "Enrolment": "api.enroll",
+    "evaluate": "api.evaluate",
+    "Evaluation": "api.evaluate",
+    "Failure": "api.results",
+    "Gallery": "api.gallery",
+    "Identification": "api.identify",
+    "list_methods": "api.methods",
+    "Model": "api.model",
+    "Runner": "api.runner",
+    "train": "api.train",
+    "Verification": "api.verify",
+    "write_example": "synthetic.example",
+}
+
+__all__ = ["DocumentError", "SamehandError", *_EXPORTS]
+
+
+def __getattr__(name: str) -> Any:
+    if name not in _EXPORTS:
+        raise AttributeError(f"module 'samehand' has no attribute {name!r}")
+    return getattr(import_module(f"samehand.{_EXPORTS[name]}"), name)
+
+
+def __dir__() -> list[str]:
+    return __all__

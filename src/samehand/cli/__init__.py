@@ -1,1 +1,98 @@
-"""The command line."""
+"""The command line. Each verb is the function of that name in the module of that name."""
+
+import os
+import sys
+from collections.abc import Sequence
+from importlib import import_module
+from importlib.util import find_spec
+from typing import Annotated
+
+import typer
+
+import samehand
+from samehand.errors import SamehandError
+
+VERBS = (
+    "compare",
+    "enroll",
+    "identify",
+    "verify",
+    "cluster",
+    "inspect",
+    "gallery",
+    "embed",
+    "evaluate",
+    "train",
+    "methods",
+    "study",
+    "serve",
+    "example",
+)
+
+
+def _show_version(wanted: bool) -> None:
+    if wanted:
+        print(f"samehand {samehand.__version__}")
+        raise typer.Exit
+
+
+def _samehand(
+    version: Annotated[
+        bool, typer.Option("--version", callback=_show_version, is_eager=True, help="Show the version.")
+    ] = False,
+) -> None:
+    """Tell who wrote a handwritten page, with honest evidence.
+
+    To try it on synthetic writing: samehand example demo
+    """
+
+
+def build_app(verbs: Sequence[str] = VERBS) -> typer.Typer:
+    # Rich's help pages take several times as long to load as everything else here.
+    app = typer.Typer(
+        callback=_samehand,
+        no_args_is_help=True,
+        add_completion=False,
+        rich_markup_mode=None,
+        pretty_exceptions_enable=False,
+        context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 110},
+    )
+    for verb in verbs:
+        if find_spec(f"samehand.cli.{verb}") is None:
+            continue
+        command = getattr(import_module(f"samehand.cli.{verb}"), verb)
+        if isinstance(command, typer.Typer):
+            app.add_typer(command, name=verb)
+        else:
+            app.command(verb)(command)
+    return app
+
+
+def main(arguments: Sequence[str] | None = None) -> None:
+    arguments = list(sys.argv[1:] if arguments is None else arguments)
+    # Idle OpenBLAS threads would otherwise spin on the cores that the workers need.
+    os.environ.setdefault("OPENBLAS_THREAD_TIMEOUT", "12")
+    try:
+        build_app([verb for verb in VERBS if verb in arguments[:1]] or VERBS)(arguments, "samehand")
+    except KeyboardInterrupt:
+        sys.exit(130)
+    except Exception as error:
+        if os.environ.get("SAMEHAND_DEBUG"):
+            raise
+        from samehand.cli.output import say
+
+        say(_explain(error))
+        sys.exit(2)
+
+
+def _explain(error: Exception) -> str:
+    if isinstance(error, SamehandError):
+        return str(error)
+    if isinstance(error, MemoryError):
+        return "There is not enough memory. Use fewer --workers, or fewer documents at once."
+    if isinstance(error, OSError) and error.strerror:
+        return f"{error.filename or 'The output'}: {error.strerror}. Check the path and the space left."
+    return (
+        f"samehand met a fault of its own ({type(error).__name__}: {error}). "
+        "Run it again with SAMEHAND_DEBUG=1 and report what it prints."
+    )

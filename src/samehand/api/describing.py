@@ -1,0 +1,209 @@
+"""From files, or from a gallery's stored ink, to described pages. The work is done by the runner."""
+
+import logging
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import dataclass
+from functools import cache, lru_cache, partial
+from itertools import islice
+from typing import TypeAlias, TypedDict, TypeVar
+
+from samehand.api.model import Model, default_method
+from samehand.api.results import Failure
+from samehand.api.runner import Runner
+from samehand.api.worker import watchdog
+from samehand.cleaning.clean import CLEANING_VERSION, clean
+from samehand.cleaning.writing import Writing
+from samehand.errors import DocumentError, NoHandwritingError, SamehandError, TooLittleWritingError
+from samehand.features.capitals import capitals_score
+from samehand.features.duplicates import fingerprint
+from samehand.gallery.records import DescribedDocument, DescribedPage, Reading, SkippedPage
+from samehand.gallery.sketches import sketch_of
+from samehand.gallery.store import Store
+from samehand.ink.extract import extract_ink
+from samehand.ink.ink import Ink
+from samehand.methods import registry
+from samehand.methods.base import Description, Method
+from samehand.pages.document import Document, Source
+from samehand.pages.reading import packed, read_pages
+from samehand.pages.rosters import Roster
+
+Sources: TypeAlias = Source | Iterable[Source]
+Item = TypeVar("Item")
+
+READING_VERSION = 1
+"""Raise it when a sketch, a fingerprint or a capitals score changes, so that galleries make them again."""
+DECODING_SECONDS = 120.0
+"""A page that takes longer to decode has hung its decoder."""
+CRASHED = (
+    "Reading this file crashed or hung the decoder, or used up the memory. Save or scan it again; "
+    "if it is very large, use fewer --workers."
+)
+
+
+class SourceOptions(TypedDict, total=False):
+    """How sources become documents: the keyword arguments that the verbs pass on."""
+
+    writer: str | None
+    writer_from_name: bool
+    per_page: bool
+    region: str | Sequence[float] | None
+    split_every: int | None
+    roster: Roster | None
+
+
+def note(message: str) -> None:
+    """Tell the user something that belongs to no one result."""
+    logging.getLogger("samehand").warning("%s", message)
+
+
+@cache
+def revision() -> str:
+    """Stands for all the code and weights between a page's ink and its reading."""
+    weights = default_method().revision
+    return f"cleaning {CLEANING_VERSION}, reading {READING_VERSION}, model {weights}"
+
+
+def batches(items: Iterable[Item], size: int) -> Iterator[list[Item]]:
+    items = iter(items)
+    while batch := list(islice(items, size)):
+        yield batch
+
+
+@dataclass(frozen=True)
+class Recipe:
+    """What a worker needs to know, in place of a whole model."""
+
+    method: str = registry.DEFAULT
+    options: tuple[tuple[str, str], ...] = ()
+    keep_ink: bool = False
+    decoding_seconds: float = DECODING_SECONDS
+
+    @classmethod
+    def of(cls, model: Model, *, keep_ink: bool = False) -> "Recipe":
+        return cls(model.method.name, tuple(model.method.options.items()), keep_ink, DECODING_SECONDS)
+
+
+@lru_cache(maxsize=4)
+def _method(recipe: Recipe) -> Method:
+    return registry.create(recipe.method, dict(recipe.options))
+
+
+def read_writing(writing: Writing) -> Reading:
+    method = default_method()
+    baseline = method.describe(writing)
+    return Reading(
+        baseline,
+        sketch_of(method.vector(baseline)),
+        fingerprint(writing),
+        float(capitals_score(writing)),
+        bool(writing.orientation_sure),
+        writing.notes,
+    )
+
+
+def describe_document(recipe: Recipe, document: Document) -> DescribedDocument | Failure:
+    try:
+        return _describe_document(recipe, document)
+    except DocumentError as error:
+        return Failure(document.path, str(error))
+    except SamehandError:
+        raise
+    except MemoryError:
+        return Failure(document.path, "There is not enough memory for it. Scan it at a lower resolution.")
+    except Exception as error:  # One strange page must not end a night's batch.
+        return Failure(
+            document.path,
+            f"samehand could not describe it ({type(error).__name__}: {error}). Please report this.",
+        )
+
+
+def _describe_document(recipe: Recipe, document: Document) -> DescribedDocument:
+    pages, skipped = [], []
+    decoded = read_pages(document)
+    while True:
+        with watchdog(recipe.decoding_seconds):
+            page = next(decoded, None)
+        if page is None:
+            break
+        origin, digest = page.origin, page.digest
+        try:
+            ink = extract_ink(page)
+            del page  # The pixels are the largest thing in memory.
+            writing = clean(ink)
+            reading = read_writing(writing)
+            is_default = recipe.method == registry.DEFAULT
+            description = reading.baseline if is_default else _method(recipe).describe(writing)
+        except (NoHandwritingError, TooLittleWritingError) as error:
+            skipped.append(SkippedPage(origin.path, origin.number, str(error)))
+        else:
+            stored_ink = ink.to_bytes() if recipe.keep_ink else None
+            pages.append(DescribedPage(origin, digest, reading, description, stored_ink))
+    if not pages:
+        reasons = " ".join(dict.fromkeys(page.reason for page in skipped))
+        raise NoHandwritingError(
+            reasons if len(skipped) == 1 else f"None of its {len(skipped)} pages can be used. {reasons}"
+        )
+    return DescribedDocument(
+        document.path, document.writer, tuple(pages), tuple(skipped), columns_of(document)
+    )
+
+
+def columns_of(document: Document) -> dict[str, str]:
+    named = {
+        "document": document.name,
+        "script": document.script,
+        "style": document.style,
+        "seconds": document.seconds,
+    }
+    return {name: str(value) for name, value in named.items() if value is not None} | dict(document.columns)
+
+
+def describe_documents(
+    documents: Sequence[Document],
+    model: Model,
+    runner: Runner,
+    *,
+    keep_ink: bool = False,
+    inline_up_to: int = 1,
+) -> Iterator[DescribedDocument | Failure]:
+    """Each document in order, as soon as it is done."""
+    return runner.map(
+        partial(describe_document, Recipe.of(model, keep_ink=keep_ink)),
+        map(packed, documents) if runner.scheduler else documents,
+        "Reading",
+        total=len(documents),
+        on_crash=lambda document: Failure(document.path, CRASHED),
+        inline_up_to=inline_up_to,
+    )
+
+
+def _describe_ink(recipe: Recipe | None, stored: bytes | None) -> Reading | Description | None:
+    if stored is None:
+        return None
+    try:
+        writing = clean(Ink.from_bytes(stored))
+        return read_writing(writing) if recipe is None else _method(recipe).describe(writing)
+    except DocumentError:
+        return None
+
+
+def bring_up_to_date(store: Store, model: Model, runner: Runner) -> None:
+    """Describe from stored ink whatever the gallery lacks for this release and this method."""
+    store.adopt_revision(revision())
+    for key in dict.fromkeys([None, model.key]):
+        if not (pages := store.undescribed(key)):
+            continue
+        work = partial(_describe_ink, None if key is None else Recipe.of(model))
+        outcomes = runner.map(work, map(store.ink, pages), "Describing the gallery", total=len(pages))
+        lost = 0
+        for batch in batches(zip(pages, outcomes, strict=True), 32):
+            with store.deriving():
+                for page, outcome in batch:
+                    lost += outcome is None
+                    if key is None and not isinstance(outcome, dict):
+                        store.keep_reading(page, outcome)
+                    elif key is not None and not isinstance(outcome, Reading):
+                        store.keep_description(page, key, outcome)
+        store.forget_index()
+        if lost:
+            note(f"{lost} of the gallery's pages have no writing that can be used here, and are left out.")

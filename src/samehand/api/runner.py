@@ -1,0 +1,153 @@
+"""The one place that spreads work: over this machine's cores, or over a Dask cluster."""
+
+import os
+import weakref
+from collections import deque
+from collections.abc import Callable, Iterable, Iterator, Sized
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import AbstractContextManager, contextmanager
+from functools import partial
+from itertools import islice
+from typing import Any, TypeAlias, TypeVar
+
+from samehand.api.worker import Worker, WorkerLostError
+from samehand.errors import SamehandError
+
+Item = TypeVar("Item")
+Outcome = TypeVar("Outcome")
+Progress: TypeAlias = Callable[[str, int, int], None]
+"""Called with what is being done, the steps done and the steps in all."""
+Submit: TypeAlias = Callable[[Callable[[Any], Any], Any], Callable[[], Any]]
+"""Starts a function on an item, and gives a call that waits for the outcome."""
+
+QUEUED_PER_WORKER = 8
+"""Enough that one slow item does not idle the others, and few enough that memory stays flat."""
+
+
+def usable_cores() -> int:
+    return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
+
+
+class Runner:
+    """Where work is done, and who is told of its progress. Worker processes stay warm between calls.
+
+    Args:
+        workers: Processes on this machine; one for each core by default.
+        scheduler: The address of a Dask scheduler, to use its workers instead.
+        progress: Called with a label, the steps done and the steps in all.
+        isolate: Use worker processes even for a page or two, as a server should.
+    """
+
+    def __init__(
+        self,
+        workers: int | None = None,
+        scheduler: str | None = None,
+        progress: Progress | None = None,
+        *,
+        isolate: bool = False,
+    ) -> None:
+        if workers is not None and workers < 1:
+            raise SamehandError("The number of workers must be 1 or more.")
+        self.workers = workers or usable_cores()
+        self.scheduler = scheduler
+        self.progress: Progress = progress or (lambda label, done, total: None)
+        self.isolate = isolate
+        self._idle: deque[Worker] = deque()
+        weakref.finalize(self, _close_all, self._idle)
+
+    def map(
+        self,
+        function: Callable[[Item], Outcome],
+        items: Iterable[Item],
+        label: str = "",
+        *,
+        total: int | None = None,
+        on_crash: Callable[[Item], Outcome] | None = None,
+        inline_up_to: int = 1,
+    ) -> Iterator[Outcome]:
+        """The function's outcome for each item, in order. Its exceptions are raised here.
+
+        `on_crash` gives the outcome for an item that killed its worker. Up to `inline_up_to` items are
+        done in this process, because starting a worker takes longer than a page does.
+        """
+        if total is None:
+            items = items if isinstance(items, Sized) else list(items)
+            total = len(items)
+        if total == 0:
+            return
+        remaining = iter(items)
+        with self._executor(total <= inline_up_to) as (submit, width):
+            started = ((item, submit(function, item)) for item in remaining)
+            waiting = deque(islice(started, width * QUEUED_PER_WORKER))
+            done = 0
+            self.progress(label, done, total)
+            while waiting:
+                item, wait = waiting.popleft()
+                try:
+                    outcome = wait()
+                except WorkerLostError:
+                    if on_crash is None:
+                        raise SamehandError(
+                            "A worker process died, most likely for lack of memory. Use fewer --workers."
+                        ) from None
+                    outcome = on_crash(item)
+                waiting.extend(islice(started, 1))
+                done += 1
+                self.progress(label, done, total)
+                yield outcome
+
+    def close(self) -> None:
+        """Stop the warm workers now. They also stop when the runner is no longer used."""
+        _close_all(self._idle)
+
+    def _executor(self, few: bool) -> AbstractContextManager[tuple[Submit, int]]:
+        if self.scheduler:
+            from samehand.api.remote import dask_executor
+
+            return dask_executor(self.scheduler)
+        return self._local_executor(in_process=few and not self.isolate)
+
+    @contextmanager
+    def _local_executor(self, *, in_process: bool) -> Iterator[tuple[Submit, int]]:
+        busy: set[Worker] = set()
+        stopped = False
+
+        def call(function: Callable[[Any], Any], item: Any) -> Any:
+            if in_process:
+                return function(item)
+            worker = self._take_worker()
+            busy.add(worker)
+            try:
+                return None if stopped else worker.call(function, item)
+            finally:
+                busy.discard(worker)
+                self._idle.append(worker)
+
+        threads = ThreadPoolExecutor(self.workers)
+        try:
+            yield partial(_submit, threads, call), self.workers
+        finally:
+            stopped = True
+            threads.shutdown(wait=False, cancel_futures=True)
+            for worker in list(busy):
+                worker.kill()
+            threads.shutdown(wait=not in_process)
+
+    def _take_worker(self) -> Worker:
+        while True:
+            try:
+                worker = self._idle.pop()
+            except IndexError:
+                return Worker()
+            if worker.alive:
+                return worker
+            worker.close()
+
+
+def _submit(threads: ThreadPoolExecutor, call: Callable[..., Any], *task: Any) -> Callable[[], Any]:
+    return threads.submit(call, *task).result
+
+
+def _close_all(workers: deque[Worker]) -> None:
+    while workers:
+        workers.pop().close()
