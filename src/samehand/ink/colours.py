@@ -59,7 +59,7 @@ def _paper_colour(pixels: Array, mask: Mask) -> Array:
 
 
 def _tints(absorbed: Array, cell: Array, grid: tuple[int, ...]) -> Array:
-    """Each sample's tint, pooled over its neighbourhood: scanners and JPEG fringe thin strokes with colour."""
+    """Each sample's tint, pooled with its neighbours': scanners and JPEG fringe thin strokes with colour."""
     shape = (grid[0] // 2 + 1, grid[1] // 2 + 1)
     block = cell // grid[1] // 2 * shape[1] + cell % grid[1] // 2
     pooled = np.empty_like(absorbed)

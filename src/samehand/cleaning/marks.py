@@ -1,0 +1,85 @@
+"""Components that are not words: struck-out words, scribbles and doodles.
+
+Adak, Chaudhuri and Blumenstein know a struck-out word by a long, nearly straight path through it, or by a dense
+scribble. Cheap measures of both pick the suspects here. A small network then looks at each, because a Bengali
+headline, an Arabic baseline and a long t-bar are straight paths too.
+"""
+
+import numpy as np
+
+from samehand.arrays import Array
+from samehand.cleaning.judge import judge, shrink
+from samehand.ink.components import Components
+
+PATCH = (32, 64)
+WORD, STRUCK_OUT, DOODLE = range(3)
+LEAST_WIDTH = 1.5
+"""In stroke spacings. A narrower mark costs little if it stays."""
+SUSPECT = 0.04
+SURE = 0.9
+"""The probabilities of not being a word at which a mark is looked at, and at which it is removed."""
+
+
+def classify_marks(parts: Components, pen: float, spacing: float) -> Array:
+    """`WORD`, `STRUCK_OUT` or `DOODLE` for each component of an upright page."""
+    kinds = np.full(len(parts), WORD)
+    wide = wide_marks(parts, pen, spacing)
+    measures = mark_measures(parts, pen, spacing)
+    suspects = wide[judge("suspects", measures=measures[wide])[:, WORD] < np.log(1 - SUSPECT)]
+    if not len(suspects):
+        return kinds
+    verdicts = judge("marks", mark_patches(parts, suspects), measures[suspects])
+    for index, verdict in zip(suspects, verdicts, strict=True):
+        if verdict[WORD] < np.log(1 - SURE):
+            kinds[_within(parts, index, spacing)] = np.argmax(verdict)
+    return kinds
+
+
+def wide_marks(parts: Components, pen: float, spacing: float) -> Array:
+    return np.flatnonzero((parts.width >= LEAST_WIDTH * spacing) & (parts.height >= 2.5 * pen))
+
+
+def mark_patches(parts: Components, chosen: Array) -> Array:
+    return np.stack([shrink(parts.picture(index), PATCH) for index in chosen])
+
+
+def mark_measures(parts: Components, pen: float, spacing: float) -> Array:
+    """Each component's size, density and level strokes, beside what is usual on its page."""
+    width, height, area = parts.width, parts.height, parts.area
+    length = parts.runs.length
+    level = np.flatnonzero(length > 2.5 * pen)
+    label, length, row = parts.label[level], length[level], parts.runs.row[level]
+    longest = np.zeros(len(parts), length.dtype)
+    np.maximum.at(longest, label, length)
+    level_ink = np.bincount(label, length, len(parts))
+    straight_ink = np.bincount(label, length * (length > 6 * pen), len(parts))
+    depth = (row + 0.5 - parts.top[label]) / height[label]
+    mean_depth = np.bincount(label, length * depth, len(parts)) / (level_ink + 1)
+    spread = np.bincount(label, length * np.square(depth - mean_depth[label]), len(parts)) / (level_ink + 1)
+    ratios = [
+        width / spacing,
+        height / spacing,
+        area / (width * pen),
+        area / (width * height),
+        area / (parts.total() * pen),
+        (parts.holes + 0.5) * spacing / width,
+        (longest + pen) / width,
+        level_ink / (width * pen) + 0.1,
+        straight_ink / (width * pen) + 0.1,
+    ]
+    own = np.column_stack([*np.log(ratios), 2 * mean_depth, 4 * np.sqrt(spread)])
+    weight = np.sqrt(area) * ((width >= LEAST_WIDTH * spacing) + 0.01)
+    usual = weight @ own / weight.sum()
+    return np.column_stack([own, own - usual, np.full(len(parts), np.log(pen / spacing))])
+
+
+def _within(parts: Components, index: int, spacing: float) -> Array:
+    """A mark with the loose pieces in its box, such as the dots of a struck-out word."""
+    x, y = (parts.left + parts.right) / 2, (parts.top + parts.bottom) / 2
+    inside = (
+        (x > parts.left[index])
+        & (x < parts.right[index])
+        & (y > parts.top[index])
+        & (y < parts.bottom[index])
+    )
+    return (inside & (parts.size < LEAST_WIDTH * spacing)) | (np.arange(len(parts)) == index)
