@@ -5,15 +5,17 @@ from weakref import WeakKeyDictionary
 
 from samehand.arrays import Array, Mask
 from samehand.cleaning.writing import Writing
+from samehand.features.contours import Contours, Loop, find_loops
 from samehand.ink.graph import StrokeGraph, stroke_graph
+from samehand.ink.ink import Ink
 from samehand.ink.sift import SiftKeypoints, sift_keypoints
 from samehand.ink.skeleton import Skeleton, pruned_skeleton
 from samehand.layout.layout import Layout, find_layout
 
 
 class Parts:
-    def __init__(self, mask: Mask) -> None:
-        self._mask = mask
+    def __init__(self, mask: Mask, ink: Ink) -> None:
+        self._mask, self.ink = mask, ink
 
     @cached_property
     def layout(self) -> Layout:
@@ -31,6 +33,14 @@ class Parts:
     def graph(self) -> StrokeGraph:
         return stroke_graph(self.layout.mask, sift_points=self.sift.points, skeleton=self.skeleton)
 
+    @cached_property
+    def contours(self) -> Contours:
+        return Contours.of(self.layout.mask)
+
+    @cached_property
+    def loops(self) -> list[Loop]:
+        return find_loops(self.contours, least_area=(0.08 * self.layout.text_height) ** 2)
+
     def line_of(self, points: Array) -> Array:
         """The index of the line for each (column, row) on the lines' ink."""
         return self.layout.line_map[points[:, 1], points[:, 0]].astype(int) - 1
@@ -41,4 +51,4 @@ _PARTS: WeakKeyDictionary[Writing, Parts] = WeakKeyDictionary()
 
 def parts_of(writing: Writing) -> Parts:
     """The same `Parts` for as long as the `Writing` lives."""
-    return _PARTS.setdefault(writing, Parts(writing.mask))
+    return _PARTS.setdefault(writing, Parts(writing.mask, writing.ink))

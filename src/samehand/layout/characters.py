@@ -75,7 +75,7 @@ def hangs_from_headline(words: list[Piece]) -> bool:
     """Whether long level strokes lie mostly above the words' middles, as in Bengali and Devanagari."""
     high, low = np.sum([_level_ink(word.rows, word.columns) for word in words], axis=0)
     hangs_from_headline.v = (high / max(low, 1), high / sum(len(word.rows) for word in words))
-    return bool(high > 3 * low and high > 0.05 * sum(len(word.rows) for word in words))
+    return bool(high > 2.2 * low and high > 0.02 * sum(len(word.rows) for word in words))
 
 
 @njit(cache=True)

@@ -34,6 +34,13 @@ class Line(Piece):
     skew: float
     """Degrees; positive rises to the right. A line too short to tell takes the page's median."""
 
+    @cached_property
+    def height(self) -> float:
+        """From ascenders to descenders, across the line, without the furthest 2% of the ink on each side."""
+        levelled = (self.rows + np.tan(np.radians(self.skew)) * self.columns).astype(np.int32)
+        running = np.cumsum(np.bincount(levelled - levelled.min()))
+        return float(np.ptp(np.searchsorted(running, running[-1] * np.array([0.02, 0.98]))) + 1)
+
 
 @dataclass(frozen=True, eq=False)
 class Layout:

@@ -10,10 +10,10 @@ from samehand.layout.pieces import weighted_median
 
 _CELLS = 16
 """Cells to one text height."""
-_CORE = 0.5
+_CORE = 0.38
 """Only ink within this many text heights of the line's middle can join two letters."""
 _SIGMA_ACROSS = 0.15
-_SHARE_OF_SPACE = {False: 0.5, True: 0.25}
+_SHARE_OF_SPACE = {False: 0.55, True: 0.23}
 """The narrowest white that parts words, as a share of a typical space. A headline leaves less inside words."""
 
 

@@ -1,0 +1,1 @@
+"""The papers' classifiers. Each fit is a dictionary of plain arrays."""
