@@ -48,6 +48,7 @@ AS_SAVED = {
     "empty rows and columns": ("," + CLEAN.replace("\n", ",,\n,,,\n\n,")).removesuffix(","),
     "header in capitals": CLEAN.replace("path,writer", " PATH ,Writer"),
     "a repeated header": CLEAN.replace("MS 1\n", "MS 1\n" + CLEAN.splitlines()[0] + "\n"),
+    "NA for no number": CLEAN.replace("7,,", "7,NA,"),
     "spaces": CLEAN.replace(",", " , ").replace("007", "007\N{NO-BREAK SPACE}"),
     "quotes": "".join('"' + line.replace(",", '", "') + '"\n' for line in CLEAN.splitlines()),
     "Windows paths": CLEAN.replace("scans/", ".\\Scans\\").replace("a.png", "A.PNG"),

@@ -16,7 +16,8 @@ from samehand.cleaning.writing import Writing
 
 _SPACING = 3.5
 """Pixels between neighbouring strokes in a thumbnail. All lengths below are in these pixels."""
-_MAX_THUMBNAIL_PIXELS = 500_000
+_MAX_THUMBNAIL_PIXELS, _MAX_THUMBNAIL_SIDE = 500_000, 30_000
+_BORDER = 4
 _PROBES = 128
 _SCALES = np.array([1, 0.84, 1.19])
 """Stroke spacing, which sets the scale, differs a little between a crop and its page."""
@@ -25,19 +26,22 @@ _OUTLINE = (np.arange(-4, 5) + 1j * np.arange(-3, 4)[:, None]).ravel() * 2.2
 _DETAIL = (np.arange(-7, 8) + 1j * np.arange(-4, 5)[:, None]).ravel() * 1.3
 """Where a shape is sampled to confirm it."""
 _NUDGES = (np.arange(-1, 2) + 1j * np.arange(-1, 2)[:, None]).ravel() * 0.8
-_AGREES, _CONTRADICTS = 0.75, 0.5
-_MIN_AGREEING = 10
+_MIN_SHAPES = 10
 _MIN_SHARED = 0.15
 """Of the smaller writing. Neighbouring regions of a page share a few ascenders, and are no duplicates."""
-_MAX_CONTRADICTING = 0.15
+_CONTRADICTS, _MAX_CONTRADICTING = 0.45, 0.12
+"""Two answers on one form agree in what is left of its print, and contradict each other in the rest."""
+_SHAPES_SHARED, _AGREEMENT_NEEDED = (40, 100), (0.84, 0.7)
+"""A steady hand can repeat one line nearly, but not a paragraph. So less writing must agree more closely."""
 
 
 def fingerprint(writing: Writing) -> Arrays:
-    """A thumbnail of the writing at a standard size, in four shades. Too coarse to read comfortably."""
+    """A thumbnail of the writing at a standard size, in four shades."""
     left, top, width, height = cv2.boundingRect(writing.mask)
     shades = np.zeros((1, 1), np.uint8)
     if writing.spacing:
         scale = min(_SPACING / writing.spacing, np.sqrt(_MAX_THUMBNAIL_PIXELS / (width * height)))
+        scale = min(scale, _MAX_THUMBNAIL_SIDE / max(width, height))
         size = (max(round(width * scale), 1), max(round(height * scale), 1))
         # Averaging every pixel of a page would take many times as long as sampling nine for each.
         sampled = cv2.resize(
@@ -55,41 +59,33 @@ def fingerprint(writing: Writing) -> Arrays:
 
 def same_sheet(first: Arrays, second: Arrays) -> bool:
     """Whether two fingerprints show the same marks on paper, wholly or in part."""
-    return overlap(first, second).is_duplicate
-
-
-@dataclass(frozen=True)
-class Overlap:
-    """Counts of the shapes tried, which are spread evenly over the smaller writing."""
-
-    tried: int = 0
-    agreeing: int = 0
-    contradicting: int = 0
-    """Where the other writing has different ink. Where it has none, it may be cropped or cleaned."""
-
-    @property
-    def is_duplicate(self) -> bool:
-        enough = self.agreeing >= max(_MIN_AGREEING, _MIN_SHARED * self.tried)
-        return enough and self.contradicting <= _MAX_CONTRADICTING * self.agreeing
-
-
-def overlap(first: Arrays, second: Arrays) -> Overlap:
-    sheets = [_sheet(each["thumbnail"].tobytes(), *each["layout"].tolist()) for each in (first, second)]
+    sheets = [_sheet(each["thumbnail"].tobytes(), *each["layout"][:2].tolist()) for each in (first, second)]
     smaller, larger = sorted(sheets, key=lambda sheet: (len(sheet.places), sheet.stored))
-    if len(smaller.places) < _MIN_AGREEING:
-        return Overlap()
-    for turn in (1,) if smaller.upright and larger.upright else (1, -1, 1j, -1j):
-        found = _overlap_when_turned(smaller, larger, turn)
-        if found.is_duplicate:
-            break
-    return found
+    if len(smaller.places) < _MIN_SHAPES:
+        return False
+    sure = first["layout"][2] and second["layout"][2]
+    for turn in (1,) if sure else (1, -1, 1j, -1j):
+        if _lies_on(smaller, larger, turn):
+            return True
+        # Broken or clogged strokes put the scale far out. Two whole captures still have the same outline.
+        down, across = np.divide(smaller.shades.shape[:: -1 if turn.imag else 1], larger.shades.shape)
+        if 0.8 < down / across < 1.25 and 0.3 < (scale := np.sqrt(down * across)) < 0.82:
+            shrunk = cv2.resize(larger.shades, None, fx=scale, fy=scale, interpolation=cv2.INTER_AREA)
+            if _lies_on(smaller, _Sheet(b"", shrunk), turn):
+                return True
+    return False
 
 
 @dataclass(frozen=True, eq=False)
 class _Sheet:
     stored: bytes
     shades: Array
-    upright: bool
+
+    def holds(self, points: Array) -> Array:
+        height, width = self.shades.shape
+        inside = _BORDER + 1
+        across = (points.real >= inside) & (points.real <= width - 1 - inside)
+        return across & (points.imag >= inside) & (points.imag <= height - 1 - inside)
 
     @cached_property
     def coarse(self) -> Array:
@@ -112,38 +108,51 @@ class _Sheet:
         return _unit(_sample(self.coarse, self.places[:, None] + _OUTLINE))
 
 
-@lru_cache(maxsize=32)
-def _sheet(stored: bytes, height: int, width: int, upright: int) -> _Sheet:
+@lru_cache(maxsize=8)
+def _sheet(stored: bytes, height: int, width: int) -> _Sheet:
     """Cached, since one page is tried against several."""
     packed = zlib.decompressobj().decompress(stored, _MAX_THUMBNAIL_PIXELS)
     low, high = np.unpackbits(np.frombuffer(packed, np.uint8))[: 2 * height * width].reshape(2, height, width)
-    shades = cv2.copyMakeBorder(low + 2 * high, 4, 4, 4, 4, cv2.BORDER_CONSTANT, value=(0,))
-    return _Sheet(stored, shades.astype(np.float32), bool(upright))
+    shades = cv2.copyMakeBorder(low + 2 * high, *[_BORDER] * 4, cv2.BORDER_CONSTANT, value=(0,))
+    return _Sheet(stored, shades.astype(np.float32))
 
 
-def _overlap_when_turned(smaller: _Sheet, larger: _Sheet, turn: complex) -> Overlap:
+def _lies_on(smaller: _Sheet, larger: _Sheet, turn: complex) -> bool:
+    if len(larger.places) < _MIN_SHAPES:
+        return False
     probes = _spread(smaller.places, _PROBES)
     outlines = _unit(_sample(smaller.coarse, probes[:, None] + _OUTLINE * (_SCALES / turn)[:, None, None]))
     likeness = outlines.reshape(-1, len(_OUTLINE)) @ larger.outlines.T
     likeness = likeness.reshape(len(_SCALES), len(probes), -1).max(axis=0)
     warp = _first_guess(probes, larger.places[likeness.argmax(axis=1)], likeness.max(axis=1), turn)
     if warp is None:
-        return Overlap(len(probes))
+        return False
     # The guess holds near the shapes that gave it. Each round reaches further over a tilted or curled sheet.
     for reach in (12, 12, 8, 5, 3, 2):
         near = np.where(np.abs(larger.places - warp(probes)[:, None]) < reach, likeness, 0)
         matched = near.max(axis=1) > (0.8 if reach > 4 else 0.7)
         if matched.sum() < 4:
-            return Overlap(len(probes))
+            return False
         warp = warp.refitted(probes[matched], larger.places[near.argmax(axis=1)[matched]])
-    points = probes[:, None] + _DETAIL
-    own, there = _unit(_sample(smaller.fine, points)), warp(points)
-    others = _unit(_sample(larger.fine, there + _NUDGES[:, None, None]))
-    agreement = (own * others).sum(axis=2).max(axis=0)
-    inked = _sample(larger.coarse, there).mean(axis=1) > 0.6 * _sample(smaller.coarse, points).mean(axis=1)
-    return Overlap(
-        len(probes), int((agreement > _AGREES).sum()), int((inked & (agreement < _CONTRADICTS)).sum())
+    agreement = _agreement(smaller, larger, probes, warp)
+    return bool(
+        len(agreement) >= max(_MIN_SHAPES, _MIN_SHARED * len(probes))
+        and np.mean(agreement < _CONTRADICTS) <= _MAX_CONTRADICTING
+        and np.median(agreement) >= np.interp(len(agreement), _SHAPES_SHARED, _AGREEMENT_NEEDED)
     )
+
+
+def _agreement(smaller: _Sheet, larger: _Sheet, probes: Array, warp: "_Warp") -> Array:
+    """The correlation at each probe where both have ink. Where one has none, it may be cropped or cleaned."""
+    here = probes[:, None] + _DETAIL
+    there = warp(here)
+    seen = smaller.holds(here) & larger.holds(there)  # The edge of a crop cuts through letters.
+    own = _unit(_sample(smaller.fine, here) * seen)
+    others = _unit(_sample(larger.fine, there + _NUDGES[:, None, None]) * seen)
+    agreement = (own * others).sum(axis=2).max(axis=0)
+    own_ink, other_ink = _sample(smaller.coarse, here) * seen, _sample(larger.coarse, there) * seen
+    judged = (seen.mean(axis=1) > 0.5) & (other_ink.sum(axis=1) > 0.6 * own_ink.sum(axis=1))
+    return agreement[judged]
 
 
 @dataclass(frozen=True, eq=False)

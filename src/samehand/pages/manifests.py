@@ -17,6 +17,8 @@ from samehand.pages.tables import Row, read_table, read_text
 from samehand.pages.writers import similar_writers, writer_name
 
 COLUMNS = ("path", "writer", "document", "page", "region", "script", "style", "seconds")
+_NO_VALUE = re.compile(r"#?n/?a|nan|null|none|-", re.IGNORECASE)
+"""How R, pandas and people leave a number out. In a column of names, these could be names."""
 
 
 def read_manifest(path: Path, note: Callable[[str], None]) -> list[Document]:
@@ -40,6 +42,7 @@ def read_manifest(path: Path, note: Callable[[str], None]) -> list[Document]:
 
 def _row_document(row: Row, finder: "_FileFinder") -> Document:
     cells = {heading: cell.strip() for heading, cell in row.cells.items()}
+    cells |= {name: "" for name in ("page", "region", "seconds") if _NO_VALUE.fullmatch(cells.get(name, ""))}
     written = cells.get("path", "")
     document = Document(
         written or row.place,
