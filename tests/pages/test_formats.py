@@ -15,6 +15,8 @@ from samehand.errors import DocumentError
 from samehand.pages.reading import read_pages
 from samehand.pages.sources import find_documents
 
+pytestmark = pytest.mark.filterwarnings("ignore:Corrupt EXIF data")
+
 
 @pytest.fixture(scope="module")
 def grey(synthetic_page):

@@ -155,3 +155,12 @@ def test_whatever_a_csv_writer_saves_comes_back(rows, separator, encoding):
     csv.writer(text := io.StringIO(), delimiter=separator).writerows([("Path", "note"), *rows])
     table = read_table(as_text(text.getvalue().encode(encoding), "a.csv"), "a.csv", "path")
     assert [(row.cells["path"], row.cells["note"]) for row in table] == rows
+
+
+def test_regions_and_pages_of_one_file_in_any_order():
+    rows = ("3,0 0 5 5", "3,5 5 7 7", "1,0 0 9 9", "3,", "3,0 0 5 5")
+    (document,) = documents_of(
+        "path,document,page,region\n" + "".join(f"scans/book.tif,1,{r}\n" for r in rows)
+    )
+    found = [(int(page.pixels.max()), len(page.pixels)) for page in read_pages(document)]
+    assert found == [(30, 5), (30, 2), (10, 9), (30, 20)]

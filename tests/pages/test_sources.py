@@ -14,7 +14,7 @@ import pytest
 from PIL import Image
 
 from samehand.errors import DocumentError, SamehandError
-from samehand.pages import images, limits
+from samehand.pages import limits, tiff
 from samehand.pages.document import NamedBytes
 from samehand.pages.reading import list_pages, packed, read_pages
 from samehand.pages.sources import find_documents
@@ -147,7 +147,7 @@ def test_digests_need_no_decoding_and_ignore_the_name(monkeypatch):
     (document,) = find_documents("a.tif")
     digests = [page.digest for page in read_pages(document)]
     assert [page.origin.number for page in read_pages(document, skip=digests[:1])] == [2]
-    monkeypatch.setattr(images, "from_image", None)
+    monkeypatch.setattr(tiff, "from_image", None)
     entries = list_pages(*find_documents(content))
     assert [entry.digest for entry in entries] == digests
     assert entries[0].file_digest == hashlib.sha256(content).hexdigest()

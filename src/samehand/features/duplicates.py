@@ -113,7 +113,7 @@ def _sheet(stored: bytes, height: int, width: int) -> _Sheet:
     """Cached, since one page is tried against several."""
     packed = zlib.decompressobj().decompress(stored, _MAX_THUMBNAIL_PIXELS)
     low, high = np.unpackbits(np.frombuffer(packed, np.uint8))[: 2 * height * width].reshape(2, height, width)
-    shades = cv2.copyMakeBorder(low + 2 * high, *[_BORDER] * 4, cv2.BORDER_CONSTANT, value=(0,))
+    shades = np.pad(low + 2 * high, _BORDER)
     return _Sheet(stored, shades.astype(np.float32))
 
 
@@ -208,7 +208,7 @@ def _spread(places: Array, most: int) -> Array:
 
 def _sample(image: Array, points: Array) -> Array:
     grid = points.astype(np.complex64).view(np.float32).reshape(-1, points.shape[-1], 2)
-    return cv2.remap(image, grid, None, cv2.INTER_LINEAR).reshape(points.shape)  # type: ignore[call-overload]
+    return cv2.remap(image, grid, None, cv2.INTER_LINEAR).reshape(points.shape)
 
 
 def _unit(samples: Array) -> Array:

@@ -13,7 +13,9 @@ from samehand.arrays import Array
 from samehand.errors import DocumentError
 from samehand.pages.document import Excerpt
 from samehand.pages.formats import FORMAT_NAMES, HEAD_BYTES, format_of
+from samehand.pages.images import ImageFile
 from samehand.pages.limits import check_file_size
+from samehand.pages.tiff import TiffFile
 
 
 class PageFile(Protocol):
@@ -41,8 +43,6 @@ def _reader(stream: BinaryIO, file_format: str) -> PageFile:
         from samehand.pages.pdf import PdfFile
 
         return PdfFile(stream)
-    from samehand.pages.images import ImageFile, TiffFile
-
     return TiffFile(stream) if file_format == "TIFF" else ImageFile(stream, file_format)
 
 
@@ -76,7 +76,7 @@ def file_digest(content: Path | bytes | Excerpt) -> str:
 @lru_cache(maxsize=16)
 def _digest_on_disk(path: Path, version: tuple[int, ...]) -> str:
     with _stream(path) as stream:
-        return hashlib.file_digest(stream, "sha256").hexdigest()  # type: ignore[arg-type]
+        return hashlib.file_digest(stream, "sha256").hexdigest()  # type: ignore[call-overload]
 
 
 @contextmanager

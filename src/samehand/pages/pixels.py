@@ -81,7 +81,7 @@ def _eight_bit(array: Array) -> Array:
     white = max(span, 1) if span < 2 else float(2 ** max(int(span).bit_length(), 8) - 1)
     eight_bit = np.empty(array.shape, np.uint8)
     for top in range(0, len(array), 256):  # In bands, so that a huge scan is never held as floats.
-        band = array[top : top + 256].astype(np.float64 if array.itemsize > 2 else np.float32)
+        band: Array = array[top : top + 256].astype(np.float64 if array.itemsize > 2 else np.float32)
         eight_bit[top : top + 256] = np.minimum((band - darkest) * (255 / white) + 0.5, 255)
     return eight_bit
 
@@ -100,9 +100,7 @@ def _on_paper(array: Array) -> Array:
     return cv2.bitwise_not(cv2.multiply(cv2.bitwise_not(colour), opacity, scale=1 / 255))
 
 
-def cut(pixels: Array, region: Region | None) -> Array:
-    if region is None:
-        return pixels
+def cut(pixels: Array, region: Region) -> Array:
     left, top, right, bottom = region
     height, width = pixels.shape[:2]
     if left >= width or top >= height:

@@ -36,13 +36,20 @@ def list_pages(document: Document) -> list[PageEntry]:
 
 def read_pages(document: Document, *, skip: Container[str] = ()) -> Iterator[Page]:
     """Decode the pages one at a time, but for those whose digest is in `skip`."""
+    whole_page: dict[tuple[str, int], Array] = {}
+
+    def decode(entry: PageEntry, part: Part, file: PageFile, index: int) -> Array:
+        """A page is decoded once for all its regions. Otherwise the caller alone holds the pixels."""
+        key = entry.file_digest, entry.origin.number
+        with _naming(document, part, entry.origin.number if len(file) > 1 else None), decoder_errors():
+            if key not in whole_page:
+                whole_page.clear()
+                whole_page[key] = file.pixels(index)
+            return cut(whole_page[key], part.region) if part.region else whole_page.pop(key)
+
     for entry, part, file, index in _walk(document):
         if entry.digest not in skip:
-            page = entry.origin.number if len(file) > 1 else None
-            with _naming(document, part, page), decoder_errors():
-                pixels = cut(file.pixels(index), part.region)
-            yield Page(pixels, entry.origin, entry.digest)
-            del pixels  # Or two pages would be in memory while the next one is decoded.
+            yield Page(decode(entry, part, file, index), entry.origin, entry.digest)
 
 
 def packed(document: Document) -> Document:
