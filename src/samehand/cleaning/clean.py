@@ -4,10 +4,12 @@ import cv2
 
 from samehand.cleaning import specks
 from samehand.cleaning.drawings import long_lines, stamps
-from samehand.cleaning.orientation import letter_size
+from samehand.cleaning.marks import DOODLE, STRUCK_OUT, classify_marks
+from samehand.cleaning.orientation import letter_size, quarter_turns
 from samehand.cleaning.printed import printed
 from samehand.cleaning.rules import erase_rules
-from samehand.cleaning.skew import line_strengths, strongest_direction
+from samehand.cleaning.second_hand import second_hands
+from samehand.cleaning.skew import askew, line_strengths, nearest_skew
 from samehand.cleaning.sorting import Sorting
 from samehand.cleaning.writing import Writing
 from samehand.errors import NoHandwritingError
@@ -20,41 +22,75 @@ CLEANING_VERSION = 1
 BLANK = "The page is blank. Check that the written side was scanned."
 PRINT_ALONE = "The page holds print but no handwriting. Give a page that was written by hand."
 NO_WRITING = "The page has marks on it but no handwriting. Check that the written side was scanned."
+UNSURE = (
+    "It is not certain which way up the page is. If it is sideways or upside down, turn it and try again."
+)
 
 
 def clean(ink: Ink) -> Writing:
     """The writer's own hand, upright. Raises `NoHandwritingError` if the page has none."""
     page = level_marks(ink)
-    page.drop("print", printed(page.parts))
+    turns, orientation_sure = quarter_turns(page.mask, page.parts, page.pen)
+    if turns:
+        page.turn(90 * turns)
+    page.drop("print", printed(page.mask, page.parts))
     _require_marks(page, PRINT_ALONE)
     drop_drawings(page)
     _require_marks(page, NO_WRITING)
-    spacing = page.spacing(page.pen())
-    page.drop("noise", specks.stray(page.parts, spacing))
+
+    notes = [] if orientation_sure else [UNSURE]
+    if ink.negative:
+        notes.append("The page was read as light writing on a dark ground.")
+    if turns or abs(page.turned) >= 10:
+        way = "anticlockwise" if page.turned > 0 else "clockwise"
+        notes.append(f"The page was turned {abs(page.turned):.0f} degrees {way} to make it upright.")
+    for other in list(second_hands(page, ink)):
+        page.cut("second hand", other.runs)
+        notes.append(f"Marks in {other.colour} ink were set aside as another person's, such as a marker's.")
+
+    kinds = classify_marks(page.parts, page.pen, page.spacing)
+    page.drop("drawings", kinds == DOODLE)
+    page.drop("struck-out", kinds[kinds != DOODLE] == STRUCK_OUT)
     _require_marks(page, NO_WRITING)
-    words = round(len(page.parts.runs) / spacing / 12)
-    return Writing(page.mask, ink, (), True, words, page.turned, page.from_ink, tuple(page.set_aside))
+    page.drop("noise", specks.stray(page.parts, page.spacing))
+    _require_marks(page, NO_WRITING)
+    words = round(len(page.parts.runs) / page.spacing / 12)
+    return Writing(
+        page.mask,
+        ink,
+        tuple(notes),
+        orientation_sure,
+        words,
+        page.turned,
+        page.from_ink,
+        tuple(page.set_aside),
+    )
 
 
 def level_marks(ink: Ink) -> Sorting:
     """The firm marks of a page, without its rules, turned so that their lines run along rows or columns."""
-    sampled = Runs.of(ink.mask[::3])
+    sampled = Runs.of(ink.mask, row_step=3 + 2 * (min(ink.mask.shape) // 1500))
     if len(sampled) < 4:
         raise NoHandwritingError(BLANK)
-    sampled = Runs(ink.mask.shape, sampled.row * 3, sampled.start, sampled.stop)
     pen = width_of_runs(sampled, ink.mask)
-    skew = (strongest_direction(line_strengths(sampled, 5 * pen)) + 45) % 90 - 45
-    page = Sorting(erase_rules(ink.mask, pen, skew))
-    if rules := Runs.of(cv2.subtract(ink.mask, page.mask)):
-        page.set_aside.append(("rules", rules))
+    strengths = line_strengths(sampled, 5 * pen)
+    unruled = erase_rules(ink.mask, pen, nearest_skew(strengths))
+    page = Sorting(ink.mask.copy() if unruled is None else unruled)
+    if unruled is not None:
+        page.set_aside.append(("rules", Runs.of(cv2.subtract(ink.mask, unruled))))
     page.drop("noise", specks.faint(page.parts, ink, pen))
     _require_marks(page, BLANK)
+    if unruled is not None:
+        # Rules have their own direction, and it is the writing's that counts.
+        strengths = line_strengths(page.parts.runs[::5], 5 * pen)
+    if skew := askew(strengths):
+        page.turn(-skew)
+        _require_marks(page, BLANK)
     return page
 
 
 def drop_drawings(page: Sorting) -> None:
-    pen = page.pen()
-    spacing = page.spacing(pen)
+    pen, spacing = page.pen, page.spacing
     page.drop("drawings", stamps(page.parts, max(letter_size(page.parts, pen), 1.5 * spacing)))
     page.cut("drawings", long_lines(page.parts, pen, spacing))
     page.drop("borders", specks.borders(page.parts, pen, spacing))

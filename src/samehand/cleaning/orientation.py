@@ -5,34 +5,42 @@ import numpy as np
 from samehand.arrays import Array, Mask
 from samehand.cleaning.judge import cut_patch, judge
 from samehand.ink.components import Components
+from samehand.ink.runs import Runs
 
 PATCH = (32, 32)
 PATCH_SIDE = 3.0
 """In units of `letter_size`."""
-FIRST_LOOK = 24
-CLOSE_LOOK = 320
-"""Patches judged. The first look settles most upright pages."""
-SURE = 3.0
-"""Standard errors by which one way up must lead every other."""
+ZOOMS = (0.5, 0.7, 1.0, 1.4)
+"""A hand that misleads at one size seldom does at the others."""
+LOOKS = (6, 18, 96)
+"""Patches at each zoom. The first look settles most upright pages."""
+LIKELY = 1.5
+SURE = 2.5
+"""Standard errors by which one way up must lead: the way the page came, to turn it; every other, to be sure."""
 
 
 def quarter_turns(mask: Mask, parts: Components, pen: float) -> tuple[int, bool]:
     """How many quarter turns anticlockwise make a level page upright, and whether that is sure.
 
-    A page stays as it came unless another way up is surely better.
+    A page stays as it came unless another way up is clearly better.
     """
-    side = max(8, round(PATCH_SIDE * letter_size(parts, pen)))
+    side = PATCH_SIDE * letter_size(parts, pen)
     # Patches of a few words overlap, and do not count as so many opinions.
-    distinct = 2 * parts.area.sum() / (pen * side) / 4
-    for count in (FIRST_LOOK, CLOSE_LOOK):
-        votes = judge("orientation", orientation_patches(mask, parts, side, count)).clip(min=-5)
+    distinct = parts.area.sum() / (pen * side)
+    ink_so_far = np.cumsum(parts.runs.length)
+    for count in LOOKS:
+        patches = [
+            orientation_patches(mask, parts.runs, ink_so_far, side * zoom, (np.arange(count) + phase) / count)
+            for zoom, phase in zip(ZOOMS, (0.1, 0.6, 0.35, 0.85), strict=True)
+        ]
+        votes = judge("orientation", np.concatenate(patches)).clip(min=-5)
         best = int(np.argmax(votes.mean(axis=0)))
         lead = votes[:, [best]] - votes
-        certainty = lead.mean(axis=0) / (lead.std(axis=0) + 0.1) * np.sqrt(min(count, distinct))
+        certainty = lead.mean(axis=0) / (lead.std(axis=0) + 0.1) * np.sqrt(min(len(votes), distinct))
         sure = bool(np.delete(certainty, best).min() >= SURE)
         if best == 0 and sure:
             break
-    return (best if certainty[0] >= SURE else 0), sure
+    return (best if certainty[0] >= LIKELY else 0), sure
 
 
 def letter_size(parts: Components, pen: float) -> float:
@@ -43,9 +51,9 @@ def letter_size(parts: Components, pen: float) -> float:
     return float(shorter[order[np.searchsorted(weight, weight[-1] / 2)]])
 
 
-def orientation_patches(mask: Mask, parts: Components, side: int, count: int) -> Array:
-    """Square patches spread evenly over the ink."""
-    ink_so_far = np.cumsum(parts.runs.length)
-    centres = parts.runs[np.searchsorted(ink_so_far, (np.arange(count) + 0.5) / count * ink_so_far[-1])]
+def orientation_patches(mask: Mask, runs: Runs, ink_so_far: Array, side: float, shares: Array) -> Array:
+    """Square patches around the points that lie at the given shares of the way through the ink."""
+    side = max(8, round(side))
+    centres = runs[np.searchsorted(ink_so_far, (shares * ink_so_far[-1]).astype(np.intp))]
     corners = zip((centres.middle - side // 2).tolist(), (centres.row - side // 2).tolist(), strict=True)
     return np.stack([cut_patch(mask, left, top, side, side, PATCH) for left, top in corners])

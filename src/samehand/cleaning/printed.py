@@ -1,76 +1,126 @@
-"""Printed text: letters that stand on one line and reach one of two heights, more exactly than any hand."""
+"""Printed and typed text, found a few letters at a time, so that an answer may share a line with its prompt."""
+
+from dataclasses import dataclass
 
 import numpy as np
 
-from samehand.arrays import Array
+from samehand.arrays import Array, Mask
+from samehand.cleaning.judge import cut_patch, judge
 from samehand.ink.components import Components, enclose, linked_groups
 
-LEAST_LETTERS = 8
-DEBUG = None
+PATCH = (24, 80)
+PATCH_HEIGHT = 2.1
+"""In typical heights of the letters in it."""
+STRETCH = 6.5
+"""The length of line judged at once, in the same unit."""
+FIRST_LOOK = 12
+SURE = 5.0
+"""Log odds. A page has print only if some is this plain, so the neatest hand keeps all its words."""
+LEAST_SURE_LETTERS = 12
 
 
-def printed(parts: Components) -> Array:
+@dataclass(frozen=True, eq=False)
+class Stretches:
+    """Components of like height that follow one another along a line, a word or so to each stretch."""
+
+    of_part: Array
+    phrase: Array
+    """Stretches of one unbroken piece of line share a number."""
+    letters: Array
+    body: Array
+    """The median height of the letters."""
+    box: tuple[Array, Array, Array, Array]
+    middle: Array
+    regularity: Array
+    """How many neighbouring letters have the same top and bottom, less what chance would give."""
+
+    @classmethod
+    def of(cls, parts: Components) -> "Stretches":
+        first, second = _neighbours(parts)
+        phrase = linked_groups(len(parts), first, second)
+        sides = (parts.left, parts.top, parts.right, parts.bottom)
+        left, _, right, _ = enclose(phrase, phrase.max() + 1, *sides)
+        pieces = np.rint((right - left) / (STRETCH * _medians(phrase, parts.height))).astype(np.intp).clip(1)
+        along = ((parts.left + parts.right) / 2 - left[phrase]) / (right - left)[phrase]
+        piece = (np.cumsum(pieces) - pieces)[phrase] + (along * pieces[phrase]).astype(np.intp)
+        _, member, stretch = np.unique(piece, return_index=True, return_inverse=True)
+        tolerance = np.maximum(1, 0.05 * parts.height[first])
+        agree = sum(np.abs(side[first] - side[second]) <= tolerance for side in (parts.top, parts.bottom))
+        return cls(
+            stretch,
+            phrase[member],
+            np.bincount(stretch),
+            _medians(stretch, parts.height),
+            enclose(stretch, len(member), *sides),
+            _medians(stretch, parts.top + parts.bottom) / 2,
+            np.bincount(stretch[first], agree - 0.5, len(member)),
+        )
+
+    def patches(self, mask: Mask, chosen: Array) -> Array:
+        height = np.rint(PATCH_HEIGHT * self.body[chosen]).astype(np.intp)
+        width = height * PATCH[1] // PATCH[0]
+        left = (self.box[0][chosen] + self.box[2][chosen] - width) // 2
+        top = np.rint(self.middle[chosen] - height / 2).astype(np.intp)
+        boxes = np.stack([left, top, width, height], axis=1).tolist()
+        return np.stack([cut_patch(mask, x, y, across, down, PATCH) for x, y, across, down in boxes])
+
+    def legible(self) -> Array:
+        """The stretches that are large enough to judge."""
+        return np.flatnonzero((self.body >= 6) & (self.box[2] - self.box[0] >= 1.5 * self.body))
+
+
+def printed(mask: Mask, parts: Components) -> Array:
     """Which components of a level page are print."""
-    first, second = _neighbours(parts)
-    phrase = linked_groups(len(parts), first, second)
-    letters = np.bincount(phrase)
-    x, height = (parts.left + parts.right) / 2, parts.height
-    body = _medians(phrase, height)
-    tolerance = np.maximum(1.0, 0.05 * body)[phrase]
+    stretches = Stretches.of(parts)
+    legible = stretches.legible()
+    odds = np.zeros(len(stretches.body))
+    most_regular = legible[np.argsort(-stretches.regularity[legible], kind="stable")]
+    for chosen in (most_regular[:FIRST_LOOK], most_regular[FIRST_LOOK:]):
+        if len(chosen):
+            odds[chosen] = np.diff(judge("print", stretches.patches(mask, chosen)))[:, 0]
+        sure = (odds >= SURE) & (stretches.regularity >= 1.5)
+        if stretches.letters[sure].sum() < LEAST_SURE_LETTERS:
+            return np.zeros(len(parts), bool)
 
-    weight = np.ones(len(parts))
-    for slack in (4.0, 2.0, 1.2):
-        drop = parts.bottom - _baselines(phrase, x, parts.bottom, weight)
-        weight = (np.abs(drop - _medians(phrase, drop)[phrase]) <= slack * tolerance) + 1e-6
-    drop = parts.bottom - _baselines(phrase, x, parts.bottom, weight)
-    standing = np.abs(drop) <= 0.9 * tolerance
-    rise = height - drop
-    short = _medians(phrase, rise, 0.3)[phrase]
-    tall = _medians(phrase, rise, 0.85)[phrase]
-    reaching = np.minimum(np.abs(rise - short), np.abs(rise - tall)) <= 0.9 * tolerance
-    exact = np.bincount(phrase, standing & reaching) / letters
-    if DEBUG is not None:
-        DEBUG.extend((n, e, b) for n, e, b in zip(letters, exact, body) if n >= 6)
-    sure = (letters >= LEAST_LETTERS) & (exact >= 0.6 + 3 / letters) & (body >= 7)
-    if letters[sure].sum() < 2 * LEAST_LETTERS:
-        return np.zeros(len(parts), bool)
-    # Once the page is known to carry print, less evidence will do.
-    same_type = (np.abs(body[:, None] / np.unique(body[sure]) - 1) < 0.15).any(axis=1)
-    likely = (letters >= 4) & (exact >= np.where(same_type, 0.5, 0.8))
-    chosen = sure | likely
-    left, top, right, bottom = (
-        side[chosen]
-        for side in enclose(phrase, len(letters), parts.left, parts.top, parts.right, parts.bottom)
-    )
-    # Dots, punctuation and short words in line with the print go with it.
-    reach, margin = 3 * body[chosen], 0.35 * body[chosen]
-    in_line = (parts.top[:, None] >= top - margin) & (parts.bottom[:, None] <= bottom + margin)
-    beside = (parts.right[:, None] >= left - reach) & (parts.left[:, None] <= right + reach)
-    return chosen[phrase] | (in_line & beside).any(axis=1)
+    weight = (stretches.box[2] - stretches.box[0]) * (odds != 0)
+    of_phrase = np.bincount(stretches.phrase, weight * odds.clip(-6, 6)) / np.bincount(
+        stretches.phrase, weight
+    ).clip(1)
+    is_print = odds + of_phrase[stretches.phrase] > 3
+    return is_print[stretches.of_part] | _in_line(parts, stretches, is_print, odds > -3)
+
+
+def _in_line(parts: Components, stretches: Stretches, is_print: Array, may_be: Array) -> Array:
+    """Dots, punctuation and short words that lie within a printed line, or just past its end."""
+    left, top, right, bottom = (side[is_print] for side in stretches.box)
+    body = stretches.body[is_print]
+    rest = np.flatnonzero((may_be & ~is_print)[stretches.of_part])
+    rest = rest[np.argsort(parts.top[rest], kind="stable")]
+    spans = np.searchsorted(parts.top[rest], np.stack([top - 0.6 * body, bottom], axis=1))
+    found = np.zeros(len(parts), bool)
+    for index, (first, last) in enumerate(spans):
+        level = rest[first:last]
+        beside = (
+            np.maximum(left[index] - parts.right[level], parts.left[level] - right[index]) < 2.5 * body[index]
+        )
+        found[level[beside & (parts.bottom[level] <= bottom[index] + 0.6 * body[index])]] = True
+    return found
 
 
 def _neighbours(parts: Components) -> tuple[Array, Array]:
     """Pairs of components of like height that follow each other closely along a row."""
-    runs, label, height = parts.runs, parts.label, parts.height
-    step = np.flatnonzero((runs.row[1:] == runs.row[:-1]) & (label[1:] != label[:-1]))
+    row, label, height = parts.runs.row, parts.label, parts.height
+    step = np.flatnonzero((row[1:] == row[:-1]) & (label[1:] != label[:-1]) & (row[1:] & 3 == 0))
     first, second = np.divmod(np.unique(label[step] * len(parts) + label[step + 1]), len(parts))
     lower, higher = np.minimum(height[first], height[second]), np.maximum(height[first], height[second])
     shared = np.minimum(parts.bottom[first], parts.bottom[second]) - np.maximum(
         parts.top[first], parts.top[second]
     )
-    close = parts.left[second] - parts.right[first] < 1.5 * lower
-    alike = (higher < 2 * lower) & (shared > 0.6 * lower) & close
+    close = parts.left[second] - parts.right[first] < 1.3 * lower
+    alike = (higher < 2 * lower) & (shared > 0.55 * lower) & close
     return first[alike], second[alike]
 
 
-def _medians(group: Array, values: Array, share: float = 0.5) -> Array:
+def _medians(group: Array, values: Array) -> Array:
     counts = np.bincount(group)
-    return values[np.lexsort((values, group))][np.cumsum(counts) - counts + (share * counts).astype(np.intp)]
-
-
-def _baselines(group: Array, x: Array, y: Array, weight: Array) -> Array:
-    """At each point, the height of the straight line fitted to its group."""
-    total = np.bincount(group, weight)
-    x = x - (np.bincount(group, weight * x) / total)[group]
-    slope = np.bincount(group, weight * x * y) / (np.bincount(group, weight * x * x) + 1e-3)
-    return (np.bincount(group, weight * y) / total)[group] + slope[group] * x
+    return values[np.lexsort((values, group))][np.cumsum(counts) - counts + counts // 2]

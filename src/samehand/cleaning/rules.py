@@ -10,105 +10,97 @@ import cv2
 import numpy as np
 
 from samehand.arrays import Array, Mask
+from samehand.cleaning.rule_erasing import Rule, erase
 from samehand.ink.components import linked_groups
-from samehand.ink.runs import Runs, ranges
+from samehand.ink.runs import Runs
 
 STRIP = 32
 """Sampled columns in a strip. Within one strip a rule is straight."""
-TILTS = np.array([0, -1, 1, -2, 2, -3, 3, -4.5, 4.5]) * 1.5
-"""The rises tried across a strip, in row bins, beside the page's own skew."""
-LEAST_LENGTH = 110
-"""In stroke widths: longer than any word."""
+TILTS = np.array([0, -1.5, 1.5, -3, 3, -4.5, 4.5, -6.5, 6.5], np.float32)
+"""The rises tried across a strip, in units of the tolerance, beside the page's own skew."""
 LEAST_COVER = 0.3
 """The share of a strip's columns in which a piece of rule must show."""
+LEAST_LENGTH = 110
+"""In stroke widths: longer than any word."""
+
+
+def erase_rules(mask: Mask, pen: float, skew: float) -> Mask | None:
+    """A copy without its rules, if it has any. `pen` is the stroke width; `skew` is degrees anticlockwise."""
+    slope = float(np.tan(np.radians(skew)))
+    # Both directions are found before either is erased: each would cut the other to pieces.
+    level, upright = _find(cv2.transpose(mask), pen, -slope), _find(mask, pen, slope)
+    if not level and not upright:
+        return None
+    erased = mask.copy()
+    erase(erased, level, pen, upright=False)
+    if upright:
+        erase(erased, upright, pen, upright=True)
+        erase(erased, level, pen, upright=False)  # What is left where two rules crossed.
+    return erased
 
 
 @dataclass(frozen=True, eq=False)
 class _Crossings:
-    """Where sampled columns cross thin marks."""
+    """Where every `step`th column crosses a thin mark, in the order of `level`."""
 
+    columns: Mask
+    """The page, a column to each row."""
+    pen: float
+    slope: float
+    step: int
     x: Array
-    y: Array
+    level: Array
+    """The mark's row, less what the page's skew accounts for."""
     thickness: Array
+    free: Array
+    """False once a rule has claimed the crossing."""
+
+    @property
+    def tolerance(self) -> float:
+        return max(1.0, self.pen / 4)
 
 
-@dataclass(frozen=True, eq=False)
-class _Line:
-    x: Array
-    y: Array
-    thickness: float
-    """The most that the bare rule measures across."""
-    sure: bool
-    """Whether it would be taken for a rule even if it were alone on the page."""
-
-
-def erase_rules(mask: Mask, pen: float, skew: float) -> Mask:
-    """A copy without rules. `pen` is the stroke width, and `skew` is within 45 degrees anticlockwise."""
-    erased = mask.copy()
-    slope = np.tan(np.radians(skew))
-    # Both directions are found before either is erased: each would cut the other to pieces.
-    across, down = _find(mask, pen, -slope), _find(mask.T, pen, slope)
-    for view, lines in ((erased, across), (erased.T, down)):
-        for line in lines:
-            _erase(view, line, pen)
-    if down:
-        for line in across:
-            _erase(erased, line, pen)  # What is left where two rules crossed.
-    return erased
-
-
-def _find(mask: Mask, pen: float, slope: float) -> list[_Line]:
-    step = max(1, min(round(pen), mask.shape[1] // (6 * STRIP)))
-    tolerance = _tolerance(pen)
-    columns = mask.T[::step] if mask.T.flags.c_contiguous else cv2.transpose(_every(mask, step))
-    runs = Runs.of(columns)
+def _find(columns: Mask, pen: float, slope: float) -> list[Rule]:
+    step = max(1, min(round(pen), len(columns) // (6 * STRIP)))
+    runs = Runs.of(columns[::step])
     thin = runs[np.flatnonzero(runs.length <= (1.6 * pen + 2) * np.hypot(1, slope))]
     if len(thin) < STRIP:
         return []
-    crossings = _Crossings(thin.row * step, (thin.start + thin.stop - 1) / 2, thin.length)
-    level = crossings.y - slope * crossings.x
-    order = np.argsort(level.astype(np.float32))
-    ascending = level[order]
-    lines: list[_Line] = []
-    taken = np.zeros(len(thin), bool)
-    for x, height in _chains(thin.row, level / tolerance):
-        x, height = x * step, height * tolerance
-        first, last = np.searchsorted(ascending, (height.min() - 3 * pen, height.max() + 3 * pen))
-        near = order[first:last]
-        line = _trace(mask, crossings, near, taken, x, height + slope * x, step, pen)
-        if line is not None:
-            lines.append(line)
-    ruled_paper = sum(line.sure for line in lines) >= 3
-    return [line for line in lines if line.sure or ruled_paper]
-
-
-def _tolerance(pen: float) -> float:
-    return max(1.0, pen / 4)
-
-
-def _every(mask: Mask, step: int) -> Mask:
-    return np.ascontiguousarray(mask[:, ::step])
+    level = ((thin.start + thin.stop - 1) / 2 - slope * step * thin.row).astype(np.float32)
+    chains = _chains(thin.row, level / np.float32(max(1.0, pen / 4)))
+    if not chains:
+        return []
+    order = np.argsort(level)
+    x, free = thin.row[order] * step, np.ones(len(thin), bool)
+    crossings = _Crossings(columns, pen, slope, step, x, level[order], thin.length[order], free)
+    traced = (_trace(crossings, column * step, height * crossings.tolerance) for column, height in chains)
+    rules = [rule for rule in traced if rule is not None]
+    ruled_paper = sum(rule.sure for rule in rules) >= 3
+    return [rule for rule in rules if rule.sure or ruled_paper]
 
 
 def _chains(column: Array, level: Array) -> list[tuple[Array, Array]]:
     """Straight pieces within strips, joined end to end: the columns and levels of each chain, best first."""
     lowest = level.min() - 8
+    strip = column // STRIP
+    along = (column - strip * STRIP).astype(np.float32) / STRIP - (STRIP - 1) / (2 * STRIP)
     level = level - lowest
-    strip, along = column // STRIP, (column % STRIP + 0.5) / STRIP - 0.5
     shape = (int(strip[-1]) + 1, int(level.max()) + 10)
-    place, along = strip * shape[1] + level, along
+    origin = strip * shape[1]
     votes = np.empty((len(TILTS), *shape), np.uint8)
     for counts, tilt in zip(votes, TILTS, strict=True):
-        counts.reshape(-1)[:] = np.bincount((place - tilt * along).astype(np.intp), minlength=counts.size)
+        counts.reshape(-1)[:] = np.bincount(
+            origin + (level - tilt * along).astype(np.intp), minlength=counts.size
+        )
     votes[:, :, :-1] += votes[:, :, 1:]
     best = votes.max(axis=0)
-    is_peak = (best >= LEAST_COVER * STRIP) & (best == cv2.dilate(best, np.ones((1, 7), np.uint8)))
+    is_peak = (best >= round(LEAST_COVER * STRIP)) & (best == cv2.dilate(best, np.ones((1, 7), np.uint8)))
     is_peak[:, 1:] &= best[:, 1:] != best[:, :-1]
-    strip, row = np.divmod(np.flatnonzero(is_peak), shape[1])
-    if len(strip) < 3:
+    key = np.flatnonzero(is_peak)
+    if len(key) < 3:
         return []
-    tilt = TILTS[votes[:, strip, row].argmax(axis=0)]
-    key = strip * shape[1] + row
+    strip, row = np.divmod(key, shape[1])
+    tilt = TILTS[votes[:, strip, row].argmax(axis=0)].astype(float)
     firsts, seconds = [], []
     for apart in (1, 2, 3):
         other = np.searchsorted(key, key + apart * (shape[1] + tilt) - 4).clip(max=len(key) - 1)
@@ -119,83 +111,62 @@ def _chains(column: Array, level: Array) -> list[tuple[Array, Array]]:
     chain = linked_groups(len(key), np.concatenate(firsts), np.concatenate(seconds))
     support = np.bincount(chain, best[strip, row])
     promising = np.flatnonzero((np.bincount(chain) >= 3) & (support >= 1.7 * STRIP))
-    members = [chain == index for index in promising[np.argsort(-support[promising], kind="stable")]]
+    members = (chain == index for index in promising[np.argsort(-support[promising], kind="stable")])
     return [((strip[own] + 0.5) * STRIP - 0.5, row[own] + 1 + lowest) for own in members]
 
 
-def _trace(
-    mask: Mask, crossings: _Crossings, near: Array, taken: Array, x: Array, y: Array, step: int, pen: float
-) -> _Line | None:
-    """Fit a curve to the crossings along a chain, and judge it. The crossings of a rule become `taken`."""
-    strip, tolerance = STRIP * step, _tolerance(pen)
-    near = near[~taken[near]]
-    near_x, near_y = crossings.x[near], crossings.y[near]
-    centre, half = (x[0] + x[-1]) / 2, (x[-1] - x[0] + strip) / 2
+def _trace(crossings: _Crossings, chain_x: Array, chain_level: Array) -> Rule | None:
+    """Fit a curve to the crossings along a chain, and judge whether it is a rule."""
+    step, pen, tolerance = crossings.step, crossings.pen, crossings.tolerance
+    strip = STRIP * step
+    band = np.array([chain_level.min() - 6 * tolerance, chain_level.max() + 6 * tolerance], np.float32)
+    first, last = crossings.level.searchsorted(band)
+    near = first + np.flatnonzero(crossings.free[first:last])
+    x, level = crossings.x[near], crossings.level[near]
+    centre, half = (chain_x[0] + chain_x[-1]) / 2, (chain_x[-1] - chain_x[0] + strip) / 2
     terms = 2 + (half > 2.5 * strip) + (half > 5 * strip)
-    powers = np.vander((near_x - centre) / half, terms)
-    on = (np.abs(near_y - np.interp(near_x, x, y)) <= 2 * tolerance) & (np.abs(near_x - centre) <= half)
+    powers = _powers((x - centre) / half, terms)
+    beyond = np.abs(x - centre) - half
+    on = (np.abs(level - np.interp(x, chain_x, chain_level)) <= 2 * tolerance) & (beyond <= 0)
     for reach in (1.5, 3.0):
         if np.count_nonzero(on) < STRIP:
             return None
-        fitted = powers[on]
-        curve = np.linalg.solve(fitted.T @ fitted + 1e-9 * np.eye(terms), fitted.T @ near_y[on])
-        miss = np.abs(near_y - powers @ curve)
-        on = (miss <= 1.1 * tolerance) & (np.abs(near_x - centre) <= half + reach * strip)
-    found = np.sort(near_x[on])
-    if len(found) < 1.5 * STRIP:
-        return None
-    # Stray hits beyond the rule's ends are not part of it.
+        fitted = powers * on
+        curve = cv2.solve(fitted @ powers.T, (fitted @ level)[:, None], flags=cv2.DECOMP_SVD)[1][:, 0]
+        miss = np.abs(level - curve @ powers)
+        on = (miss <= 1.1 * tolerance) & (beyond <= reach * strip)
+
+    # Stray hits past the rule's ends are not part of it.
+    found = np.sort(x[on])
     dense = np.flatnonzero(found[4:] - found[:-4] <= 14 * step)
-    if not len(dense):
+    if len(dense) < 1.2 * STRIP:
         return None
     left, right = found[dense[0]], found[dense[-1] + 4]
-    within = (near_x >= left) & (near_x <= right)
+    within = (x >= left) & (x <= right)
     on &= within
-    count, length = np.count_nonzero(on), (right - left) / step + 1
+    count = np.count_nonzero(on)
+    seen, length = count * step, right - left + step
     precision = count / np.count_nonzero(within & (miss <= 4 * tolerance))
-    columns = np.arange(max(0, left - 2 * step), min(mask.shape[1], right + 2 * step))
-    rows = np.polyval(curve, (columns - centre) / half)
-    inked = np.mean(mask[np.rint(rows[::step]).astype(np.intp).clip(0, len(mask) - 1), columns[::step]] > 0)
-    # In a narrow cutting, such as one paragraph of squared paper, a rule is short but runs from edge to edge.
-    long_enough = min(LEAST_LENGTH * max(pen, 2), max(0.9 * mask.shape[1], 25 * pen))
-    solid = inked >= 0.9 and length * step >= long_enough and count >= 0.35 * length
-    exact = precision >= 0.88 and count * step >= LEAST_LENGTH * max(pen, 2) and count >= 0.25 * length
-    if DEBUG is not None:
-        DEBUG.append((length / STRIP, count / length, precision, inked, solid, exact))
-    if not (solid or exact or precision >= 0.75 or (inked >= 0.95 and precision >= 0.6)):
-        return None
-    taken[near[on]] = True
+    width, height = crossings.columns.shape
+    columns = np.arange(max(0, left - 2 * step), min(width, right + 2 * step))
+    rows = curve @ _powers((columns - centre) / half, terms) + crossings.slope * columns
+    sure = precision >= 0.88 and seen >= max(LEAST_LENGTH * max(pen, 2), 0.25 * length)
+    if not sure:
+        inked = np.mean(
+            crossings.columns[columns[::step], np.rint(rows[::step]).astype(np.intp).clip(0, height - 1)] > 0
+        )
+        # In a narrow cutting, such as a paragraph of squared paper, a rule is short but runs from edge to edge.
+        long_enough = length >= min(LEAST_LENGTH * max(pen, 2), max(0.9 * width, 25 * pen))
+        sure = inked >= 0.9 and long_enough and seen >= 0.35 * length
+        if not sure and precision < (0.6 if inked >= 0.95 else 0.75):
+            return None
+    crossings.free[near[on]] = False
     thickness = np.sort(crossings.thickness[near[on]])
-    usual = thickness[count // 2]
-    return _Line(columns, rows, min(thickness[count * 9 // 10], usual * 1.3 + 1), bool(solid or exact))
+    return Rule(columns, rows, min(thickness[count * 9 // 10], thickness[count // 2] * 1.3 + 1), bool(sure))
 
 
-DEBUG = None
-
-
-def _erase(mask: Mask, line: _Line, pen: float) -> None:
-    """Erase the columns where the rule is bare. Strokes that cross or touch it keep their part of it."""
-    reach = int(line.thickness + pen / 4) + 3
-    rows = (np.rint(line.y).astype(np.intp)[:, None] + np.arange(-reach, reach + 1)).clip(0, len(mask) - 1)
-    runs = Runs.of(mask[rows, line.x[:, None]])
-    off_centre = np.abs((runs.start + runs.stop - 1) / 2 - reach - (line.y - np.rint(line.y))[runs.row])
-    on_rule = off_centre <= np.maximum(runs.length / 2, max(1.5, pen / 3))
-    runs, off_centre = runs[on_rule], off_centre[on_rule]
-    excess = np.zeros(len(line.x))
-    excess[runs.row] = runs.length - line.thickness
-    # Where the two never agree for long, the rule is merely rough.
-    thick = excess > 0
-    rough = Runs.of(thick[None])
-    if len(rough):
-        worst = np.maximum.reduceat(excess, rough.start)
-        slight = rough[worst <= max(1, pen / 4)]
-        thick[ranges(slight.start, slight.length)] = False
-        # A curve that sinks into the rule and rises again, like the foot of a "u", runs along it between.
-        strokes = rough[worst > max(1, pen / 4)]
-        sinks, rises = strokes.stop[:-1], strokes.start[1:]
-        gentle = np.maximum(excess[sinks - 1], excess[rises]) <= max(1, pen / 3)
-        along = gentle & (rises - sinks <= 4 * pen)
-        thick[ranges(sinks[along], (rises - sinks)[along])] = True
-    bare = runs[~thick[runs.row]]
-    column = np.repeat(bare.row, bare.length)
-    mask[rows[column, ranges(bare.start, bare.length)], line.x[column]] = 0
+def _powers(values: Array, terms: int) -> Array:
+    powers = np.ones((terms, len(values)))
+    for term in range(1, terms):
+        np.multiply(powers[term - 1], values, out=powers[term])
+    return powers

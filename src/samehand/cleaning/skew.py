@@ -8,6 +8,8 @@ from samehand.ink.runs import Runs
 
 GRID = 256
 ANGLES = 360
+NATURAL_SKEW = 3.0
+"""Degrees. Lines that rise or fall by less are left as the writer made them."""
 
 
 def line_strengths(runs: Runs, scale: float) -> Array:
@@ -29,14 +31,21 @@ def line_strengths(runs: Runs, scale: float) -> Array:
     return rays @ (_RADII * np.exp(-np.square(waves / (12 * scale)))).astype(np.float32)
 
 
-def strongest_direction(strengths: Array, *, around: float = 0.0, within: float = 90.0) -> float:
-    """In degrees anticlockwise, no further than `within` from `around`."""
-    step = 180 / ANGLES
-    tried = round(around / step) + np.arange(-round(within / step), round(within / step) + 1)
-    best = tried[np.argmax(strengths.take(tried, mode="wrap"))]
+def nearest_skew(strengths: Array) -> float:
+    """The strongest direction, in degrees anticlockwise from the nearer of rows and columns."""
+    best = int(np.argmax(strengths))
     near = best + np.arange(-6, 7)
-    weights = (strengths.take(near, mode="wrap") - 0.7 * strengths[best % ANGLES]).clip(0) + 1e-9
-    return float(step * (weights @ near) / weights.sum())
+    weights = (strengths.take(near, mode="wrap") - 0.7 * strengths[best]).clip(0) + 1e-9
+    return float((180 / ANGLES * (weights @ near) / weights.sum() + 45) % 90 - 45)
+
+
+def askew(strengths: Array) -> float:
+    """The skew if it is plain and large enough to correct, and otherwise 0."""
+    skew = nearest_skew(strengths)
+    square = strengths.reshape(2, -1).take(np.arange(-4, 5), axis=1).max()
+    # In a few words, the slant of the strokes can outweigh the line that they stand on.
+    plain = abs(skew) < 8 or strengths.max() > 2.5 * square
+    return skew if plain and abs(skew) >= NATURAL_SKEW else 0.0
 
 
 _RADII = np.arange(2, GRID // 2, dtype=np.float32)

@@ -1,5 +1,7 @@
 """A page part way through cleaning: what is still kept, and what has been set aside."""
 
+from functools import cached_property
+
 import cv2
 import numpy as np
 
@@ -44,22 +46,32 @@ class Sorting:
             # Just under half, so that a stroke one pixel wide stays whole.
             return cv2.threshold(grey, 110, 255, cv2.THRESH_BINARY, dst=grey)[1]
 
+        self._forget_measures()
         self.mask = turned(self.mask)
         self.parts = Components.of(self.mask)
         self.set_aside = [(reason, Runs.of(turned(runs.mask()))) for reason, runs in self.set_aside]
         self.turned = (self.turned + degrees + 180) % 360 - 180
         self.from_ink = np.vstack([rotation, (0, 0, 1)]) @ self.from_ink
 
+    @cached_property
     def pen(self) -> float:
+        """The stroke width."""
         return width_of_runs(self.parts.runs, self.mask)
 
-    def spacing(self, pen: float) -> float:
+    @cached_property
+    def spacing(self) -> float:
         """The stroke spacing among letters alone, without the dashes and specks that may still be there."""
-        runs = self.parts.runs
-        sampled = np.flatnonzero(runs.row % (1 + len(runs) // 15_000) == 0)
+        runs, pen = self.parts.runs, self.pen
+        sampled = np.flatnonzero(runs.row & 3 == 0) if len(runs) > 20_000 else np.arange(len(runs))
         letters = (self.parts.height > 2.5 * pen).take(self.parts.label.take(sampled))
         return min(spacing_of_runs(runs[sampled[letters]]) or 5 * pen, 25 * pen)
 
     def _erase(self, reason: str, runs: Runs) -> None:
+        if len(runs) > 0.05 * len(self.parts.runs):
+            self._forget_measures()
         runs.paint(self.mask, 0)
         self.set_aside.append((reason, runs))
+
+    def _forget_measures(self) -> None:
+        for measure in ("pen", "spacing"):
+            vars(self).pop(measure, None)

@@ -3,10 +3,9 @@
 import cv2
 import numpy as np
 
-from samehand.arrays import Array, Mask
+from samehand.arrays import Array
 from samehand.ink.components import Components
 from samehand.ink.ink import Ink
-from samehand.ink.measures import spacing_of_runs, width_of_runs
 
 
 def faint(parts: Components, ink: Ink, pen: float) -> Array:
@@ -41,8 +40,11 @@ def borders(parts: Components, pen: float, spacing: float) -> Array:
     """Punch holes, binder rings and blots, which no pen drew, and slivers along the edge of the picture."""
     height, width = parts.runs.shape
     longest = np.maximum(parts.total(), parts.width)
-    solid = (parts.area > 3.5 * pen * longest) & (parts.area > spacing**2) & (parts.holes < 3)
-    solid &= parts.area > 0.5 * parts.width * parts.height
+    blot = (parts.area > 3.5 * pen * longest) & (parts.area > 0.7 * parts.width * parts.height)
+    blot &= parts.total() < 1.1 * parts.height
+    x, y = (parts.left + parts.right) / (2 * width), (parts.top + parts.bottom) / (2 * height)
+    near_edge = np.maximum(np.abs(x - 0.5), np.abs(y - 0.5)) > 0.41
+    solid = (blot | (near_edge & (parts.area > 2.8 * pen * longest))) & (parts.area > 0.7 * spacing**2)
     margin = spacing / 2
     along_side = ((parts.right < 3 * margin) | (parts.left > width - 3 * margin)) & (
         parts.height > 6 * spacing
@@ -51,12 +53,3 @@ def borders(parts: Components, pen: float, spacing: float) -> Array:
         parts.width > 6 * spacing
     )
     return solid | along_side | along_end
-
-
-def without_dots(mask: Mask) -> Mask:
-    """The writing without dots, commas and other very small components, as both papers prepare a page."""
-    parts = Components.of(mask)
-    pen = width_of_runs(parts.runs, mask)
-    limit = max(2.5 * pen, 0.6 * spacing_of_runs(parts.runs))
-    comma = (parts.size < 1.5 * limit) & (parts.area < 1.3 * pen * parts.size) & (parts.width < parts.height)
-    return parts.runs_of((parts.size >= limit) & ~comma).mask()

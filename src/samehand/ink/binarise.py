@@ -18,7 +18,7 @@ FIRM_INK = 0.55
 """The same, for a mark that must stand by itself. Show-through and smudges stay below it."""
 ALWAYS_FIRM = 80
 """Pencil beside black print reaches this darkness."""
-ROWS_SAMPLED = 200
+ROWS_SAMPLED = 160
 
 
 @dataclass(frozen=True, eq=False)

@@ -36,6 +36,8 @@ def find_colours(pixels: Array, mask: Mask, firm: Mask, paper: Array) -> tuple[A
         tints = _tints(absorbed, cell, firm.shape)
         centres = _commonest(tints[:: len(tints) // SAMPLES + 1])
         if len(centres) > 1:
+            # Where two inks cross, each cell must mostly speak for itself.
+            tints = 0.25 * tints + 0.75 * _tint(_pooled(absorbed, cell))
             kind = np.argmin([np.square(tints - centre) @ np.ones(2) for centre in centres], axis=0)
             # A firm cell that no sample fell in takes the ink of its neighbours.
             sampled = np.zeros_like(colour_map)
@@ -66,7 +68,15 @@ def _tints(absorbed: Array, cell: Array, grid: tuple[int, ...]) -> Array:
     for channel in range(3):
         sums = np.bincount(block, absorbed[:, channel], shape[0] * shape[1]).astype(np.float32)
         pooled[:, channel] = cv2.GaussianBlur(sums.reshape(shape), (3, 3), 0.6).reshape(-1).take(block)
-    return pooled @ _OPPONENTS / (pooled @ np.ones(3, np.float32) + 1e-3)[:, None]
+    return _tint(pooled)
+
+
+def _pooled(absorbed: Array, cell: Array) -> Array:
+    return np.stack([np.bincount(cell, channel).take(cell) for channel in absorbed.T], axis=1)
+
+
+def _tint(absorbed: Array) -> Array:
+    return absorbed @ _OPPONENTS / (absorbed @ np.ones(3, np.float32) + 1e-3)[:, None]
 
 
 def _commonest(tints: Array) -> list[Array]:

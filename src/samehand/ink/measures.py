@@ -11,14 +11,12 @@ WIDTH_SAMPLES = 1500
 
 def stroke_spacing(mask: Mask) -> float:
     """The typical distance in pixels between the centres of neighbouring strokes along a row; 0 if none."""
-    return spacing_of_runs(Runs.of(mask[:: _row_step(mask)]))
+    return spacing_of_runs(Runs.of(mask, row_step=_row_step(mask)))
 
 
 def stroke_width(mask: Mask) -> float:
     """The typical width of the pen's line in pixels; 0 if there is no ink."""
-    step = _row_step(mask)
-    sampled = Runs.of(mask[::step])
-    return width_of_runs(Runs(mask.shape, sampled.row * step, sampled.start, sampled.stop), mask)
+    return width_of_runs(Runs.of(mask, row_step=_row_step(mask)), mask)
 
 
 def spacing_of_runs(runs: Runs) -> float:
@@ -40,21 +38,26 @@ def width_of_runs(runs: Runs, mask: Mask) -> float:
     if not len(runs):
         return 0.0
     runs = runs[:: len(runs) // WIDTH_SAMPLES + 1]
-    reach = int(min(3 * np.median(runs.length), 200)) + 2
-    up, down = vertical_reach(mask, runs.row, runs.middle, reach)
+    reach = int(min(2 * np.median(runs.length), 200)) + 3
+    flat, place = mask.reshape(-1), runs.row * mask.shape[1] + runs.middle
+    up, down = (ink_beyond(flat, place, step, reach) for step in (-mask.shape[1], mask.shape[1]))
     tall = np.where(np.maximum(up, down) < reach, up + down + 1, np.inf)
     widths = np.sort(1 / np.hypot(1 / runs.length, 1 / tall))
     return _midmean(widths, np.ones(len(widths)))
 
 
-def vertical_reach(mask: Mask, rows: Array, columns: Array, limit: int) -> tuple[Array, Array]:
-    """How many pixels of unbroken ink lie above and below each point, up to `limit`."""
-    steps = np.arange(1, limit + 1)[:, None]
-    reaches = []
-    for probed in (rows - steps, rows + steps):
-        inked = (mask[probed.clip(0, len(mask) - 1), columns] > 0) & (probed >= 0) & (probed < len(mask))
-        reaches.append(np.logical_and.accumulate(inked).sum(axis=0))
-    return reaches[0], reaches[1]
+def ink_beyond(flat: Array, places: Array, step: int, limit: int) -> Array:
+    """How many pixels of unbroken ink follow each place of a flattened mask, going by `step`, up to `limit`."""
+    count = np.zeros(len(places), np.intp)
+    going = np.arange(len(places))
+    for distance in range(1, limit + 1):
+        places = places + step
+        inked = np.flatnonzero((flat.take(places, mode="clip") > 0) & (places >= 0) & (places < len(flat)))
+        if not len(inked):
+            break
+        going, places = going.take(inked), places.take(inked)
+        count[going] = distance
+    return count
 
 
 def _row_step(mask: Mask) -> int:

@@ -17,12 +17,14 @@ class Runs:
     stop: Array
 
     @classmethod
-    def of(cls, mask: Mask) -> "Runs":
+    def of(cls, mask: Mask, *, row_step: int = 1) -> "Runs":
+        """All the runs of a mask, or those of every so many rows."""
+        shape, mask = mask.shape, mask[::row_step]
         height, width = mask.shape
         # Each row ends in at least one blank bit, so no run carries over to the next.
         row_bytes = width // 8 + 1
         packed = np.zeros((height, row_bytes), np.uint8)
-        packed[:, : (width + 7) // 8] = np.packbits(np.ascontiguousarray(mask), axis=1)
+        packed[:, : (width + 7) // 8] = np.packbits(mask, axis=1)
         bits = packed.reshape(-1)
         changes = bits >> 1
         changes[1:] |= bits[:-1] * np.uint8(128)
@@ -32,7 +34,7 @@ class Runs:
         edges = busy.take(within >> 3) * 8 + (within & 7)
         row = edges[::2] // (8 * row_bytes)
         row_origin = row * (8 * row_bytes)
-        return cls((height, width), row, edges[::2] - row_origin, edges[1::2] - row_origin)
+        return cls(shape, row * row_step, edges[::2] - row_origin, edges[1::2] - row_origin)
 
     def __len__(self) -> int:
         return len(self.row)

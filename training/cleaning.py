@@ -1,0 +1,146 @@
+"""Fit the small networks of `samehand.cleaning`: orientation, print, and struck-out words and doodles.
+
+    python training/cleaning.py [--data ../shared/data/train] [--only orientation|print|marks]
+
+The handwriting comes from the training pages alone. Print, strikes and doodles are simulated.
+"""
+
+import argparse
+import csv
+from collections.abc import Callable, Iterator
+from pathlib import Path
+
+import cleaning_examples
+import cv2
+import numpy as np
+import safetensors.numpy
+import torch
+from torch import nn
+
+from samehand.arrays import Array, Arrays, Mask
+from samehand.cleaning.clean import drop_drawings, level_marks
+from samehand.cleaning.judge import STRIDES, WEIGHTS
+from samehand.ink.extract import extract_ink
+from samehand.ink.runs import Runs
+from samehand.pages.page import Origin, Page
+
+BATCH = 128
+CHANNELS = (1, 16, 32, 40)
+KERNELS = (5, 3, 3)
+HIDDEN = 64
+Batch = tuple[torch.Tensor | None, torch.Tensor | None, torch.Tensor]
+
+
+class Judge(nn.Module):
+    """What `samehand.cleaning.judge` runs, with batch normalisation that `export` folds away."""
+
+    def __init__(self, classes: int, *, patches: bool) -> None:
+        super().__init__()
+        shapes = zip(CHANNELS[:-1], CHANNELS[1:], KERNELS, STRIDES, strict=True) if patches else ()
+        self.stages = nn.ModuleList(
+            nn.Sequential(
+                nn.Conv2d(before, after, kernel, stride, bias=False), nn.BatchNorm2d(after), nn.ReLU(True)
+            )
+            for before, after, kernel, stride in shapes
+        )
+        self.hidden = nn.Sequential(nn.LazyLinear(HIDDEN, bias=False), nn.BatchNorm1d(HIDDEN), nn.ReLU(True))
+        self.output = nn.Linear(HIDDEN, classes)
+
+    def forward(self, patches: torch.Tensor | None, measures: torch.Tensor | None) -> torch.Tensor:
+        inputs = [] if measures is None else [measures]
+        if patches is not None:
+            maps = (patches[:, None] / 255).contiguous(memory_format=torch.channels_last)
+            for stage in self.stages:
+                maps = stage(maps)
+            maps = maps.permute(0, 2, 3, 1)
+            inputs.append(torch.cat([maps.mean(2), maps.max(2).values], 2).flatten(1))
+        return self.output(self.hidden(torch.cat(inputs, 1)))
+
+    def export(self) -> Arrays:
+        self.eval()
+        hidden = nn.utils.fuse_linear_bn_eval(self.hidden[0], self.hidden[1])
+        tensors = {"hidden": hidden.weight.T, "hidden_bias": hidden.bias}
+        tensors |= {"output": self.output.weight.T, "output_bias": self.output.bias}
+        for layer, stage in enumerate(self.stages):
+            fused = nn.utils.fuse_conv_bn_eval(stage[0], stage[1])
+            tensors |= {f"kernel{layer}": fused.weight.permute(2, 3, 1, 0), f"bias{layer}": fused.bias}
+        return {
+            key: np.ascontiguousarray(tensor.detach().numpy(), np.float16) for key, tensor in tensors.items()
+        }
+
+
+def fit(name: str, classes: int, count: int, batch: Callable[[Array], Batch], steps: int) -> None:
+    """`batch` gives the patches, measures and labels of the examples with the given indices."""
+    torch.manual_seed(0)
+    random = np.random.default_rng(0)
+    patches, measures, _ = batch(np.arange(BATCH))
+    network = Judge(classes, patches=patches is not None)
+    network(patches, measures)
+    optimiser = torch.optim.AdamW(network.parameters(), weight_decay=0.05, fused=True)
+    schedule = torch.optim.lr_scheduler.OneCycleLR(optimiser, 8e-3, total_steps=steps, pct_start=0.15)
+    right = []
+    for _ in range(steps):
+        patches, measures, labels = batch(random.integers(count, size=BATCH))
+        logits = network(patches, measures)
+        optimiser.zero_grad()
+        nn.functional.cross_entropy(logits, labels).backward()
+        optimiser.step()
+        schedule.step()
+        right.append((logits.argmax(1) == labels).float().mean().item())
+    safetensors.numpy.save_file(network.export(), WEIGHTS / f"{name}.safetensors")
+    print(
+        f"{name}: {count} examples; {np.mean(right[-200:]):.1%} right in the last training steps", flush=True
+    )
+
+
+def fit_orientation(pages: list[Runs]) -> None:
+    patches = torch.from_numpy(cleaning_examples.upright_patches(pages))
+    quarters = torch.arange(4).repeat_interleave(BATCH // 4)
+
+    def batch(chosen: Array) -> Batch:
+        # A patch that was turned clockwise needs as many quarter turns anticlockwise.
+        turned = [part.rot90(-turns, (1, 2)) for turns, part in enumerate(patches[chosen].chunk(4))]
+        return torch.cat(turned), None, quarters
+
+    fit("orientation", 4, len(patches), batch, 12_000)
+
+
+def fit_print(pages: list[Runs]) -> None:
+    patches, labels = map(torch.from_numpy, cleaning_examples.print_or_hand(pages))
+
+    def batch(chosen: Array) -> Batch:
+        # Mirrored type is as regular as any, so mirroring stands in for typefaces that are not to hand.
+        plain, mirrored, inverted, both = patches[chosen].split([BATCH * 5 // 8, *[BATCH // 8] * 3])
+        return torch.cat([plain, mirrored.flip(2), inverted.flip(1), both.flip(1, 2)]), None, labels[chosen]
+
+    fit("print", 2, len(labels), batch, 3500)
+
+
+def fit_marks(pages: list[Runs]) -> None:
+    patches, measures, labels = map(torch.from_numpy, cleaning_examples.marks(pages))
+    fit("suspects", 3, len(labels), lambda chosen: (None, measures[chosen], labels[chosen]), 8000)
+    fit("marks", 3, len(labels), lambda chosen: (patches[chosen], measures[chosen], labels[chosen]), 5000)
+
+
+def training_masks(data: Path) -> Iterator[Mask]:
+    with (data / "train.csv").open(encoding="utf-8") as manifest:
+        for row in csv.DictReader(manifest):
+            pixels = np.asarray(cv2.imread(str(data / row["path"]), cv2.IMREAD_GRAYSCALE))
+            page = level_marks(extract_ink(Page(pixels, Origin(row["path"]), "")))
+            drop_drawings(page)
+            yield page.mask
+
+
+def main() -> None:
+    fits = {"orientation": fit_orientation, "print": fit_print, "marks": fit_marks}
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--data", type=Path, default=Path("../shared/data/train"))
+    parser.add_argument("--only", choices=fits)
+    arguments = parser.parse_args()
+    pages = [Runs.of(mask) for mask in training_masks(arguments.data)]
+    for name in [arguments.only] if arguments.only else fits:
+        fits[name](pages)
+
+
+if __name__ == "__main__":
+    main()
