@@ -81,7 +81,8 @@ def fit(name: str, classes: int, count: int, batch: Callable[[Array], Batch], st
     right = []
     for _ in range(steps):
         patches, measures, labels = batch(random.integers(count, size=BATCH))
-        logits = network(patches, measures)
+        with torch.autocast("cpu", enabled=patches is not None):
+            logits = network(patches, measures).float()
         optimiser.zero_grad()
         nn.functional.cross_entropy(logits, labels).backward()
         optimiser.step()
@@ -119,7 +120,7 @@ def fit_print(pages: list[Runs]) -> None:
 def fit_marks(pages: list[Runs]) -> None:
     patches, measures, labels = map(torch.from_numpy, cleaning_examples.marks(pages))
     fit("suspects", 3, len(labels), lambda chosen: (None, measures[chosen], labels[chosen]), 8000)
-    fit("marks", 3, len(labels), lambda chosen: (patches[chosen], measures[chosen], labels[chosen]), 5000)
+    fit("marks", 3, len(labels), lambda chosen: (patches[chosen], measures[chosen], labels[chosen]), 6500)
 
 
 def training_masks(data: Path) -> Iterator[Mask]:

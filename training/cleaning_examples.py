@@ -1,4 +1,4 @@
-"""Examples for `cleaning.py`: training pages varied in slant, size and pen, and simulated print and strikes."""
+"""Examples for `cleaning.py`: training pages in other slants and pens, and simulated print and strikes."""
 
 from collections.abc import Iterator
 from pathlib import Path
@@ -72,7 +72,7 @@ def print_or_hand(pages: list[Runs]) -> tuple[Array, Array]:
 def marks(pages: list[Runs]) -> tuple[Array, Array, Array]:
     random = np.random.default_rng(3)
     patches, measures, labels = [], [], []
-    for page in (page for _ in range(4) for page in _varied(pages, random, shear=0.15, tilt=1.5)):
+    for page in (page for _ in range(7) for page in _varied(pages, random, shear=0.15, tilt=1.5)):
         page, kinds = _with_marks(page, random)
         pen = page.pen
         spacing = page.spacing
@@ -97,7 +97,7 @@ def _with_marks(page: Sorting, random: np.random.Generator) -> tuple[Sorting, Ar
     truth = np.zeros_like(mask)
     boxes = simulation.word_boxes(page.mask, spacing)
     for index in random.permutation(len(boxes))[: round(len(boxes) * random.uniform(0.05, 0.3))]:
-        kind = random.choice([*simulation.STRIKES, "single", "single"])
+        kind = random.choice([*simulation.STRIKES, "single", "single", "slanted"])
         paths = simulation.strike(mask, boxes[index], kind, pen, random)
         cv2.polylines(truth, [path.astype(np.int32) for path in paths], False, (STRUCK_OUT,), 3)
     if random.random() < 0.7:

@@ -19,6 +19,8 @@ from samehand.ink.runs import Runs
 
 CLEANING_VERSION = 1
 """Raised whenever `clean` would make other writing of the same ink."""
+STROKES_IN_A_WORD = 11
+"""The height of all the strokes of an average word, end to end, in stroke spacings."""
 BLANK = "The page is blank. Check that the written side was scanned."
 PRINT_ALONE = "The page holds print but no handwriting. Give a page that was written by hand."
 NO_WRITING = "The page has marks on it but no handwriting. Check that the written side was scanned."
@@ -33,10 +35,16 @@ def clean(ink: Ink) -> Writing:
     turns, orientation_sure = quarter_turns(page.mask, page.parts, page.pen)
     if turns:
         page.turn(90 * turns)
+    pen, spacing, marks = page.pen, page.spacing, len(page.parts.runs)
     page.drop("print", printed(page.mask, page.parts))
+    printed_words = _words(marks - len(page.parts.runs), spacing)
     _require_marks(page, PRINT_ALONE)
+    # With the print gone, punch holes and binder rings may be most of what is left to measure.
+    page.drop("borders", specks.borders(page.parts, min(page.pen, 2 * pen), min(page.spacing, 2 * spacing)))
+    nothing_left = PRINT_ALONE if printed_words else NO_WRITING
+    _require_marks(page, nothing_left)
     drop_drawings(page)
-    _require_marks(page, NO_WRITING)
+    _require_marks(page, nothing_left)
 
     notes = [] if orientation_sure else [UNSURE]
     if ink.negative:
@@ -51,10 +59,12 @@ def clean(ink: Ink) -> Writing:
     kinds = classify_marks(page.parts, page.pen, page.spacing)
     page.drop("drawings", kinds == DOODLE)
     page.drop("struck-out", kinds[kinds != DOODLE] == STRUCK_OUT)
-    _require_marks(page, NO_WRITING)
+    _require_marks(page, nothing_left)
     page.drop("noise", specks.stray(page.parts, page.spacing))
-    _require_marks(page, NO_WRITING)
-    words = round(len(page.parts.runs) / page.spacing / 12)
+    _require_marks(page, nothing_left)
+    words = round(_words(len(page.parts.runs), page.spacing))
+    if words < min(0.2 * printed_words, max(4, 0.01 * printed_words)):
+        raise NoHandwritingError(PRINT_ALONE)  # Page numbers, symbols and a few letters that were missed.
     return Writing(
         page.mask,
         ink,
@@ -93,7 +103,10 @@ def drop_drawings(page: Sorting) -> None:
     pen, spacing = page.pen, page.spacing
     page.drop("drawings", stamps(page.parts, max(letter_size(page.parts, pen), 1.5 * spacing)))
     page.cut("drawings", long_lines(page.parts, pen, spacing))
-    page.drop("borders", specks.borders(page.parts, pen, spacing))
+
+
+def _words(runs: int, spacing: float) -> float:
+    return runs / spacing / STROKES_IN_A_WORD
 
 
 def _require_marks(page: Sorting, otherwise: str) -> None:

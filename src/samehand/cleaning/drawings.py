@@ -82,7 +82,7 @@ def stamps(parts: Components, word_height: float) -> Array:
             & (y < parts.bottom[index])
         )
         inside &= parts.size <= parts.size[index]
-        # Lines of writing that touch each other leave paper between them, so they cover less than one word does.
+        # Lines of writing that touch have paper between them, so they cover less than a word does.
         if parts.area[inside].sum() > max(0.2, 0.9 * usual_cover) * parts.width[index] * parts.height[index]:
             found |= inside
     return found

@@ -1,8 +1,8 @@
 """Components that are not words: struck-out words, scribbles and doodles.
 
-Adak, Chaudhuri and Blumenstein know a struck-out word by a long, nearly straight path through it, or by a dense
-scribble. Cheap measures of both pick the suspects here. A small network then looks at each, because a Bengali
-headline, an Arabic baseline and a long t-bar are straight paths too.
+Adak, Chaudhuri and Blumenstein know a struck-out word by a long, nearly straight path through it, or by a
+dense scribble. Cheap measures of both pick the suspects here. A small network then looks at each, because a
+Bengali headline, an Arabic baseline and a long t-bar are straight paths too.
 """
 
 import numpy as np

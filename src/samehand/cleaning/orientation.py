@@ -16,7 +16,7 @@ LOOKS = (6, 18, 96)
 """Patches at each zoom. The first look settles most upright pages."""
 LIKELY = 1.5
 SURE = 2.5
-"""Standard errors by which one way up must lead: the way the page came, to turn it; every other, to be sure."""
+"""Leads in standard errors: over the way the page came, to turn it, and over every other way, to be sure."""
 
 
 def quarter_turns(mask: Mask, parts: Components, pen: float) -> tuple[int, bool]:

@@ -1,4 +1,4 @@
-"""Printed and typed text, found a few letters at a time, so that an answer may share a line with its prompt."""
+"""Printed and typed text, found a few letters at a time, since an answer may share its prompt's line."""
 
 from dataclasses import dataclass
 
@@ -7,6 +7,7 @@ import numpy as np
 from samehand.arrays import Array, Mask
 from samehand.cleaning.judge import cut_patch, judge
 from samehand.ink.components import Components, enclose, linked_groups
+from samehand.ink.runs import ranges
 
 PATCH = (24, 80)
 PATCH_HEIGHT = 2.1
@@ -94,17 +95,20 @@ def _in_line(parts: Components, stretches: Stretches, is_print: Array, may_be: A
     """Dots, punctuation and short words that lie within a printed line, or just past its end."""
     left, top, right, bottom = (side[is_print] for side in stretches.box)
     body = stretches.body[is_print]
-    rest = np.flatnonzero((may_be & ~is_print)[stretches.of_part])
+    rest = np.flatnonzero(~is_print[stretches.of_part])
     rest = rest[np.argsort(parts.top[rest], kind="stable")]
-    spans = np.searchsorted(parts.top[rest], np.stack([top - 0.6 * body, bottom], axis=1))
+    first, last = np.searchsorted(parts.top[rest], np.stack([top - 0.6 * body, bottom]))
+    line, part = np.repeat(np.arange(len(body)), last - first), rest[ranges(first, last - first)]
+    gap = np.maximum(left[line] - parts.right[part], parts.left[part] - right[line])
+    near = (gap < 3.5 * body[line]) & (parts.bottom[part] <= bottom[line] + 0.6 * body[line])
+    line, part = line[near], part[near]
     found = np.zeros(len(parts), bool)
-    for index, (first, last) in enumerate(spans):
-        level = rest[first:last]
-        beside = (
-            np.maximum(left[index] - parts.right[level], parts.left[level] - right[index]) < 2.5 * body[index]
-        )
-        found[level[beside & (parts.bottom[level] <= bottom[index] + 0.6 * body[index])]] = True
-    return found
+    found[part[may_be[stretches.of_part[part]]]] = True
+    # What looks handwritten must have print on both sides.
+    before, after = np.zeros((2, len(parts)), bool)
+    before[part[left[line] < parts.left[part]]] = True
+    after[part[right[line] > parts.right[part]]] = True
+    return found | (before & after)
 
 
 def _neighbours(parts: Components) -> tuple[Array, Array]:

@@ -18,6 +18,7 @@ class Rule:
     """The rule's centre in each of the consecutive columns `x`."""
     thickness: float
     """The most that the bare rule measures across."""
+    solid: bool
     sure: bool
     """Whether it would be taken for a rule even if it were alone on the page."""
 

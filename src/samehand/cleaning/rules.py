@@ -75,6 +75,12 @@ def _find(columns: Mask, pen: float, slope: float) -> list[Rule]:
     crossings = _Crossings(columns, pen, slope, step, x, level[order], thin.length[order], free)
     traced = (_trace(crossings, column * step, height * crossings.tolerance) for column, height in chains)
     rules = [rule for rule in traced if rule is not None]
+    # The feet of type, or of letters written along a ruler, line up like a dashed rule but never stand alone.
+    broken = [rule for rule in rules if not rule.solid]
+    if len(broken) > len(rules) / 2:
+        tried = broken[:: len(broken) // 6 + 1]
+        if sum(_shows_alone(crossings, rule) for rule in tried) < 0.4 * len(tried):
+            rules = [rule for rule in rules if rule.solid or _shows_alone(crossings, rule)]
     ruled_paper = sum(rule.sure for rule in rules) >= 3
     return [rule for rule in rules if rule.sure or ruled_paper]
 
@@ -150,19 +156,36 @@ def _trace(crossings: _Crossings, chain_x: Array, chain_level: Array) -> Rule | 
     width, height = crossings.columns.shape
     columns = np.arange(max(0, left - 2 * step), min(width, right + 2 * step))
     rows = curve @ _powers((columns - centre) / half, terms) + crossings.slope * columns
-    sure = precision >= 0.88 and seen >= max(LEAST_LENGTH * max(pen, 2), 0.25 * length)
-    if not sure:
-        inked = np.mean(
-            crossings.columns[columns[::step], np.rint(rows[::step]).astype(np.intp).clip(0, height - 1)] > 0
-        )
-        # In a narrow cutting, such as a paragraph of squared paper, a rule is short but runs from edge to edge.
-        long_enough = length >= min(LEAST_LENGTH * max(pen, 2), max(0.9 * width, 25 * pen))
-        sure = inked >= 0.9 and long_enough and seen >= 0.35 * length
-        if not sure and precision < (0.6 if inked >= 0.95 else 0.75):
-            return None
+    sampled_rows = np.rint(rows[::step]).astype(np.intp)
+    inked = np.count_nonzero(crossings.columns.take(columns[::step] * height + sampled_rows, mode="clip"))
+    solid = inked >= 0.9 * len(sampled_rows)
+    least = LEAST_LENGTH * max(pen, 2)
+    # In a cutting of squared paper, a rule may be short but runs from edge to edge.
+    long_enough = length >= min(least, max(0.9 * width, 25 * pen))
+    exact = precision >= 0.88 and seen >= max(least, 0.25 * length)
+    sure = exact or (solid and long_enough and seen >= 0.35 * length)
+    if not sure and precision < (0.6 if solid else 0.75):
+        return None
     crossings.free[near[on]] = False
     thickness = np.sort(crossings.thickness[near[on]])
-    return Rule(columns, rows, min(thickness[count * 9 // 10], thickness[count // 2] * 1.3 + 1), bool(sure))
+    widest = min(thickness[count * 9 // 10], thickness[count // 2] * 1.3 + 1)
+    return Rule(columns, rows, widest, bool(solid), bool(sure))
+
+
+def _shows_alone(crossings: _Crossings, rule: Rule) -> bool:
+    """Whether the rule somewhere runs for the length of a few letters with nothing near it."""
+    pen = max(crossings.pen, 2)
+    every = round(pen)
+    offsets = np.arange(-round(6 * pen), round(6 * pen) + 1)
+    rows = (np.rint(rule.y[::every, None]).astype(np.intp) + offsets).clip(0, crossings.columns.shape[1] - 1)
+    inked = crossings.columns[rule.x[::every, None], rows] > 0
+    present = inked[:, np.abs(offsets) <= 1].any(axis=1)
+    clear = ~inked[:, np.abs(offsets) > rule.thickness + 1].any(axis=1)
+    window = np.ones(16)
+    alone = (np.convolve(clear, window, "valid") == len(window)) & (
+        np.convolve(present, window, "valid") >= 6
+    )
+    return bool(np.count_nonzero(alone) >= 4)
 
 
 def _powers(values: Array, terms: int) -> Array:

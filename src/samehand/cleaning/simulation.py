@@ -7,7 +7,7 @@ from samehand.arrays import Array, Mask
 from samehand.ink.components import Components
 
 Box = tuple[int, int, int, int]
-STRIKES = ("single", "double", "slanted", "cross", "wavy", "zigzag", "scribble")
+STRIKES = ("single", "double", "slanted", "cross", "wavy", "zigzag", "scribble", "loops")
 
 
 def word_boxes(mask: Mask, spacing: float) -> list[Box]:
@@ -16,7 +16,7 @@ def word_boxes(mask: Mask, spacing: float) -> list[Box]:
         cv2.morphologyEx(mask, cv2.MORPH_CLOSE, np.ones((1, round(0.9 * spacing) | 1), np.uint8))
     )
     width, height = groups.width / spacing, groups.height / spacing
-    wordlike = (width > 2.5) & (width < 16) & (height > 0.9) & (height < 6) & (width > 0.9 * height)
+    wordlike = (width > 1.5) & (width < 16) & (height > 0.9) & (height < 6) & (width > 0.7 * height)
     boxes = np.stack([groups.left, groups.top, groups.right, groups.bottom], axis=1)[wordlike]
     return [(left, top, right, bottom) for left, top, right, bottom in boxes.tolist()]
 
@@ -32,7 +32,7 @@ def strike(mask: Mask, box: Box, kind: str, pen: float, random: np.random.Genera
     t = np.linspace(0, 1, 240)
 
     def line(offset: float, rise: float) -> Array:
-        start, stop = left - random.uniform(-0.04, 0.12) * width, right + random.uniform(-0.04, 0.12) * width
+        start, stop = left - random.uniform(-0.12, 0.15) * width, right + random.uniform(-0.12, 0.15) * width
         y = middle + body * (offset + rise * (0.5 - t) + _wobble(t, random.uniform(0.02, 0.1), random))
         return np.column_stack([start + t * (stop - start), y])
 
@@ -49,8 +49,13 @@ def strike(mask: Mask, box: Box, kind: str, pen: float, random: np.random.Genera
         swing = body * (1 + _wobble(t, 0.25, random))
         swing *= 0.3 * np.sin(phase) if kind == "wavy" else 0.45 * np.arcsin(np.sin(phase))
         paths[0] += np.column_stack([-random.uniform(0, 0.6) * swing, swing])
+    elif kind == "loops":
+        phase = 2 * np.pi * random.uniform(1.5, 4) * max(1, width / body / 2) * t + random.uniform(0, 7)
+        radius = body * random.uniform(0.35, 0.6) * (1 + _wobble(t, 0.3, random))
+        x = left + 0.4 * body + t * (width - 0.8 * body) + radius * np.cos(phase + random.normal(0.4, 0.4))
+        paths = [np.column_stack([x, middle + radius * np.sin(phase) + body * _wobble(t, 0.1, random)])]
     elif kind == "scribble":
-        phase = 2 * np.pi * random.uniform(2, 6) * t + random.uniform(0, 7)
+        phase = 2 * np.pi * random.uniform(1.2, 6) * t + random.uniform(0, 7)
         reach = random.uniform(0.25, 0.55)
         x = left + width * (
             0.5 + (1 - 2 * reach) * (t - 0.5) + reach * np.cos(phase) * (1 + _wobble(t, 0.15, random))
@@ -59,14 +64,14 @@ def strike(mask: Mask, box: Box, kind: str, pen: float, random: np.random.Genera
             random.uniform(0.1, 0.45) * np.sin(phase + random.normal(0, 0.5)) + _wobble(t, 0.3, random)
         )
         paths = [np.column_stack([x, middle + y])]
-    _draw(mask, paths, pen * random.uniform(0.75, 1.25), random)
+    _draw(mask, paths, pen * random.uniform(0.6, 1.2), random)
     return paths
 
 
 def doodle(size: int, pen: float, random: np.random.Generator) -> Mask:
-    """A square picture of a spiral, a flower, a star, a few boxes and rings, or a tangle."""
+    """A square picture of a spiral, a flower, a star, a few boxes and rings, a chart, a blot or a tangle."""
     t = np.linspace(0, 1, 400)
-    kind = random.integers(5)
+    kind = random.integers(7)
     if kind == 0:
         paths = [t * np.exp(2j * np.pi * random.uniform(2, 5) * t)]
     elif kind == 1:
@@ -83,6 +88,14 @@ def doodle(size: int, pen: float, random: np.random.Generator) -> Mask:
             corners = np.exp(2j * np.pi * (np.arange(sides + 1) + 0.5) / sides)
             shift = complex(*random.uniform(-0.4, 0.4, 2)) if index else 0
             paths.append(shift + random.uniform(0.6, 1) * np.interp(t * sides, np.arange(sides + 1), corners))
+    elif kind == 4:
+        top = random.uniform(-0.8, 0)
+        paths = [2 * t - 1 + 1j * top]
+        for x in np.linspace(-1, 1, random.integers(2, 5)):
+            paths.append(x + 1j * (top + t * random.choice([random.uniform(0.6, 1), -0.4], p=[0.8, 0.2])))
+    elif kind == 5:
+        paths = [0.5 * np.exp(1j * random.uniform(0.2, 4) * t + 1j * random.uniform(0, 7))]
+        pen = max(3 * pen, size * random.uniform(0.1, 0.25))
     else:
         turns = random.uniform(1, 7, (4, 1)) * random.choice([-1, 1], (4, 1))
         paths = [np.exp(2j * np.pi * (turns * t + random.random((4, 1)))).sum(axis=0) / 3]

@@ -22,7 +22,7 @@ def faint(parts: Components, ink: Ink, pen: float) -> Array:
 def stray(parts: Components, spacing: float) -> Array:
     """Small marks far from any letter. Dots, commas and accents are near one."""
     small = parts.size < 0.7 * spacing
-    return small & ~_near(parts, ~small, spacing / 2, rows=4, columns=3)
+    return small & ~_near(parts, ~small, spacing / 2, rows=4, columns=6)
 
 
 def _near(parts: Components, others: Array, cell_size: float, *, rows: int, columns: int) -> Array:
@@ -44,7 +44,11 @@ def borders(parts: Components, pen: float, spacing: float) -> Array:
     blot &= parts.total() < 1.1 * parts.height
     x, y = (parts.left + parts.right) / (2 * width), (parts.top + parts.bottom) / (2 * height)
     near_edge = np.maximum(np.abs(x - 0.5), np.abs(y - 0.5)) > 0.41
-    solid = (blot | (near_edge & (parts.area > 2.8 * pen * longest))) & (parts.area > 0.7 * spacing**2)
+    # A scanner's bed is often larger than the sheet, so the edge of the ink counts as well.
+    left, right = parts.left.min(initial=width), parts.right.max(initial=0)
+    outermost = np.minimum(x * width - left, right - x * width) < 0.1 * (right - left)
+    heavy = parts.area / (pen * longest)
+    solid = (blot | (near_edge & (heavy > 2.8)) | (outermost & (heavy > 4))) & (parts.area > 0.7 * spacing**2)
     margin = spacing / 2
     along_side = ((parts.right < 3 * margin) | (parts.left > width - 3 * margin)) & (
         parts.height > 6 * spacing

@@ -47,7 +47,7 @@ def width_of_runs(runs: Runs, mask: Mask) -> float:
 
 
 def ink_beyond(flat: Array, places: Array, step: int, limit: int) -> Array:
-    """How many pixels of unbroken ink follow each place of a flattened mask, going by `step`, up to `limit`."""
+    """How many pixels of unbroken ink, up to `limit`, follow each place of a flat mask, `step` apart."""
     count = np.zeros(len(places), np.intp)
     going = np.arange(len(places))
     for distance in range(1, limit + 1):

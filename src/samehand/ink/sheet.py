@@ -6,13 +6,14 @@ import cv2
 import numpy as np
 
 from samehand.arrays import Array, Mask
+from samehand.ink.components import Components
 from samehand.ink.paper import resized, without_ink
 
 EDGE_STEP = 0.13
 """A change of brightness by this share within three cells is an edge. Most shadows are softer."""
 DIMMEST_PAPER = 0.35
 """Beside the main stretch of paper, as a share of its brightness."""
-OTHER_HUE = 0.16
+OTHER_HUE = 0.15
 """A difference in the shares of red, green and blue that tells a desk from shaded paper."""
 SQUARE_ENOUGH = 0.008
 """The slope of a side, below which resampling would cost more than it gains."""
@@ -38,25 +39,20 @@ def find_sheet(pixels: Array, small: Array, paper: Array) -> Sheet:
         return everything
     stretch_of = stretch[::2, ::2].ravel()
     area = np.bincount(stretch_of, minlength=count).clip(1)
-    channels = ground[::2, ::2].reshape(len(stretch_of), -1).T
-    colour = np.stack([np.bincount(stretch_of, channel, count) / area for channel in channels], axis=1)
-    brightness = colour.mean(axis=1) + 1
+    brightness = np.bincount(stretch_of, paper[::2, ::2].ravel(), count) / area + 1
     shade = cv2.subtract(cv2.convertScaleAbs(paper, alpha=0.92, beta=-3), small)
     marks = np.bincount(stretch_of, shade[::2, ::2].ravel(), count)
     main = 1 + int(np.argmax(((marks + area) * brightness)[1:]))
-    hue = (colour + 8) / (colour + 8).sum(axis=1, keepdims=True)
-    is_paper = (
-        (area > 0.03 * area[main])
-        & (brightness > DIMMEST_PAPER * brightness[main])
-        & (np.abs(hue - hue[main]).sum(axis=1) < OTHER_HUE)
-        # A dimmer stretch is shaded paper if it is written on, and otherwise the ground.
-        & (
-            (brightness > 0.85 * brightness[main])
-            | (marks / brightness > 0.1 * marks[main] / brightness[main])
-        )
+    # A dimmer stretch is shaded paper if it is large and written on, and otherwise the ground.
+    shaded = (area > 0.1 * area[main]) & (marks / brightness > 0.1 * marks[main] / brightness[main])
+    is_paper = (brightness > 0.85 * brightness[main]) | (
+        shaded & (brightness > DIMMEST_PAPER * brightness[main])
     )
+    is_paper &= area > 0.03 * area[main]
     is_paper[0] = False
     found = is_paper.astype(np.uint8).take(stretch)
+    if ground.ndim == 3:
+        found = _of_papers_hue(ground, found, stretch == main)
     outline = cv2.convexHull(
         np.vstack(cv2.findContours(found, cv2.RETR_EXTERNAL, cv2.CHAIN_APPROX_SIMPLE)[0])
     )
@@ -74,6 +70,16 @@ def square_on(corners: Array) -> tuple[Array, tuple[int, int]]:
     width, height = round((top + bottom) / 2), round((left + right) / 2)
     rectangle = np.array([(0, 0), (width - 1, 0), (width - 1, height - 1), (0, height - 1)], np.float32)
     return cv2.getPerspectiveTransform(corners.astype(np.float32), rectangle), (width, height)
+
+
+def _of_papers_hue(ground: Array, found: Mask, main: Array) -> Mask:
+    """Glare or a soft shadow can hide the sheet's edge from `_even`, but not the colour of the desk."""
+    shares = ground.astype(np.float32) + 8
+    shares /= (shares @ np.ones(3, np.float32))[..., None]
+    usual = np.median(shares[::4, ::4][main[::4, ::4]], axis=0) if main[::4, ::4].any() else shares[main][0]
+    alike = found & (np.abs(shares - usual) @ np.ones(3, np.float32) < OTHER_HUE)
+    pieces = Components.of(cv2.morphologyEx(alike, cv2.MORPH_OPEN, np.ones((9, 9), np.uint8)))
+    return pieces.runs_of(pieces.area > 0.1 * pieces.area.max()).mask() if len(pieces) else found
 
 
 def _even(ground: Array) -> Mask:
