@@ -3,7 +3,7 @@
 import os
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import replace
-from pathlib import Path, PureWindowsPath
+from pathlib import Path
 from typing import Any
 
 import numpy as np
@@ -57,7 +57,7 @@ def find_documents(
             documents.append(Document(_label(source, position), (), problem=str(error)))
             continue
         for document, folder_name in found:
-            file_name = PureWindowsPath(document.path).stem if writer_from_name else None
+            file_name = Path(document.path).stem if writer_from_name else None
             inferred = writer or writer_name(file_name) or writer_name(folder_name)
             parts = tuple(replace(part, region=part.region or chosen_region) for part in document.parts)
             documents.append(replace(document, parts=parts, writer=document.writer or inferred))
