@@ -33,10 +33,10 @@ _PATCHES = {"char": "characters", "allo": "patches around keypoints"}
 _STRATEGIES = {
     "major": "patches vote",
     "mean": "mean of the patches' features",
-    "siamese": "Siamese verifier",
+    "scalar-mean": "one number for each patch, as paper A prints it",
 }
 _NETWORKS = {
-    f"{architecture}-{patch}-{strategy}": f"{network} on {cut}; {pooling}"
+    f"{architecture}-{patch}-{strategy}": f"{network} on {cut}; {pooling}; Siamese verifier"
     for architecture, network in _ARCHITECTURES.items()
     for patch, cut in _PATCHES.items()
     for strategy, pooling in _STRATEGIES.items()
