@@ -17,10 +17,14 @@ if TYPE_CHECKING:
     from samehand.api.evaluate import evaluate as evaluate
     from samehand.api.gallery import Gallery as Gallery
     from samehand.api.identify import Identification as Identification
+    from samehand.api.inspect import Inspection as Inspection
+    from samehand.api.inspect import inspect as inspect
     from samehand.api.methods import list_methods as list_methods
     from samehand.api.model import Model as Model
     from samehand.api.results import Failure as Failure
     from samehand.api.runner import Runner as Runner
+    from samehand.api.study import Study as Study
+    from samehand.api.study import study as study
     from samehand.api.train import train as train
     from samehand.api.verify import Verification as Verification
     from samehand.synthetic.example import write_example as write_example
@@ -37,9 +41,13 @@ _EXPORTS = {
     "Failure": "api.results",
     "Gallery": "api.gallery",
     "Identification": "api.identify",
+    "inspect": "api.inspect",
+    "Inspection": "api.inspect",
     "list_methods": "api.methods",
     "Model": "api.model",
     "Runner": "api.runner",
+    "study": "api.study",
+    "Study": "api.study",
     "train": "api.train",
     "Verification": "api.verify",
     "write_example": "synthetic.example",

@@ -1,7 +1,7 @@
 """From files, or from a gallery's stored ink, to described pages. The work is done by the runner."""
 
 import logging
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from functools import cache, lru_cache, partial
 from itertools import islice
@@ -24,6 +24,7 @@ from samehand.ink.ink import Ink
 from samehand.methods import registry
 from samehand.methods.base import Description, Method
 from samehand.pages.document import Document, Source
+from samehand.pages.page import Page
 from samehand.pages.reading import packed, read_pages
 from samehand.pages.rosters import Roster
 
@@ -101,9 +102,9 @@ def read_writing(writing: Writing) -> Reading:
     )
 
 
-def describe_document(recipe: Recipe, document: Document) -> DescribedDocument | Failure:
+def or_failure(work: Callable[[Document], Item], document: Document) -> Item | Failure:
     try:
-        return _describe_document(recipe, document)
+        return work(document)
     except DocumentError as error:
         return Failure(document.path, str(error))
     except SamehandError:
@@ -117,14 +118,24 @@ def describe_document(recipe: Recipe, document: Document) -> DescribedDocument |
         )
 
 
+def watched_pages(document: Document, seconds: float = DECODING_SECONDS) -> Iterator[Page]:
+    """The document's pages. In a worker, a decoder that hangs ends that worker."""
+    decoded = read_pages(document)
+
+    def next_page() -> Page | None:
+        with watchdog(seconds):
+            return next(decoded, None)
+
+    return iter(next_page, None)
+
+
+def describe_document(recipe: Recipe, document: Document) -> DescribedDocument | Failure:
+    return or_failure(partial(_describe_document, recipe), document)
+
+
 def _describe_document(recipe: Recipe, document: Document) -> DescribedDocument:
     pages, skipped = [], []
-    decoded = read_pages(document)
-    while True:
-        with watchdog(recipe.decoding_seconds):
-            page = next(decoded, None)
-        if page is None:
-            break
+    for page in watched_pages(document, recipe.decoding_seconds):
         origin, digest = page.origin, page.digest
         try:
             ink = extract_ink(page)

@@ -58,7 +58,7 @@ def _check_workers(client: Any) -> None:
 
 def _refusal(worker: str, found: str, wanted: str) -> SamehandError:
     return SamehandError(
-        f"The Dask worker {worker} has {found}, and this machine has {wanted}. Install the same release there, "
+        f"The Dask worker {worker} has {found}, and this machine has {wanted}. Install that there, "
         "or stop that worker."
     )
 

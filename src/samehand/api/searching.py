@@ -17,6 +17,8 @@ from samehand.gallery.store import Store
 
 WHOLE_UP_TO = 1500
 """A gallery of up to this many pages is held in memory, and every writer in it is scored."""
+PAGES_LOOKED_AT = 6
+"""For duplicates. More than in enrolling, since here a missed one would pass for evidence."""
 SHORTLIST = 64
 """In a larger one, the writers of the nearest pages are scored, up to this many."""
 
@@ -72,7 +74,9 @@ class Search:
         yield from ((weighing, row) for row in range(len(questioned)))
 
     def _copies(self, hand: Hand) -> Copies:
-        found = (copy.pages[0] for page in hand.pages for copy in stored_copies(self.store, page))
+        found = (
+            copy.pages[0] for page in hand.pages for copy in stored_copies(self.store, page, PAGES_LOOKED_AT)
+        )
         return {page.digest: page for page in found}
 
     def _shortlist(self, questioned: Hand, top: int) -> list[Hand]:

@@ -19,7 +19,7 @@ def compare(
     csv: shared.CsvFile = None,
     workers: shared.Workers = None,
 ) -> None:
-    """Same hand? One questioned document against known writing of one person.
+    """Same hand? One document against one person's writing.
 
     --region applies to the questioned document. For parts of known pages, use a manifest.
     """

@@ -23,10 +23,10 @@ def train(
     workers: shared.Workers = None,
     scheduler: shared.Scheduler = None,
 ) -> None:
-    """Fit a model to your own labelled collection; use it with --model.
+    """Fit a model to your own labelled collection.
 
-    With no --method it adapts the default model, and reports the gain on held-out writers.
-    A gallery is a SOURCE too.
+    Use it with --model. With no --method it adapts the default model, and reports the gain on held-out
+    writers. A gallery is a SOURCE too.
     """
     from samehand.api.train import train
 

@@ -60,6 +60,7 @@ class Database:
     def __init__(self, path: Path, *, create: bool) -> None:
         self.path = path
         self._checked = False
+        self.is_copy = False
         if create:
             self._create_file()
         if not path.is_file():
@@ -117,7 +118,12 @@ class Database:
             copy = _connect("")
             with closing(self._connection):
                 self._connection.backup(copy)
-        self._connection = copy
+        self._connection, self.is_copy = copy, True
+
+    def read_only(self) -> GalleryError:
+        return ReadOnlyGalleryError(
+            f"The gallery {self.path} is read-only. Get the right to write to it and its folder, or copy it."
+        )
 
     def damaged(self) -> GalleryError:
         return GalleryError(
@@ -185,9 +191,7 @@ class Database:
             case sqlite3.SQLITE_BUSY | sqlite3.SQLITE_LOCKED:
                 return GalleryError(f"{gallery} is in use by another program. Try again when that is done.")
             case sqlite3.SQLITE_READONLY:
-                return ReadOnlyGalleryError(
-                    f"{gallery} is read-only. Get the right to write to it and its folder, or use a copy."
-                )
+                return self.read_only()
             case sqlite3.SQLITE_CANTOPEN | sqlite3.SQLITE_PERM:
                 return ReadOnlyGalleryError(
                     f"{gallery} cannot be opened. Check your rights to it and to its folder."

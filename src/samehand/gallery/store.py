@@ -42,6 +42,8 @@ class Store:
 
     @contextmanager
     def writing(self) -> Iterator[None]:
+        if self.database.is_copy:
+            raise self.database.read_only()
         try:
             with self.database.transaction():
                 yield
@@ -51,7 +53,7 @@ class Store:
 
     def check_writable(self) -> None:
         """Raise before any long work if the file cannot be written, and leave it as it is."""
-        with suppress(InterruptedError), self.database.transaction():
+        with suppress(InterruptedError), self.writing():
             self.database.rows("UPDATE revision SET name = name || ' '")
             raise InterruptedError
 
@@ -159,8 +161,9 @@ class Store:
         try:
             self.check_writable()
         except ReadOnlyGalleryError:
-            self.database.work_on_copy()
-        with self.writing():
+            if not self.database.is_copy:
+                self.database.work_on_copy()
+        with self.database.transaction():
             yield
 
     def adopt_revision(self, revision: str) -> None:
