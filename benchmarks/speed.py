@@ -238,6 +238,9 @@ def main() -> None:
     parser.add_argument("--only", nargs="+", choices=parts, default=parts)
     arguments = parser.parse_args()
     with tempfile.TemporaryDirectory() as folder:
+        # An installed package has its bytecode, whatever this shell's settings are.
+        os.environ.pop("PYTHONDONTWRITEBYTECODE", None)
+        os.environ["PYTHONPYCACHEPREFIX"] = str(Path(folder, "installed"))
         bench = Bench(arguments.data, Path(folder), arguments.small)
         if not bench.scans:
             parser.error(f"There are no scans in {arguments.data}/eval/a4-scans.")

@@ -45,7 +45,7 @@ def desk(synthetic_page, tmp_path_factory):
 def test_examples_run(page, desk, tmp_path, monkeypatch):
     monkeypatch.chdir(shutil.copytree(desk, tmp_path / "desk"))
     # Starting workers for each of these small commands would take longer than the commands do.
-    monkeypatch.setattr(samehand.Runner, "_executor", lambda self, few: self._local_executor(in_process=True))
+    monkeypatch.setattr(samehand.Runner, "_executor", lambda self, *_: self._local_executor(in_process=True))
     blocks = re.findall(r"```(sh|python)\n(.*?)```", (DOCS / f"{page}.md").read_text(), re.DOTALL)
     assert blocks
     names = {}

@@ -33,7 +33,8 @@ def fit(
     ]
     if len({sample.writer for sample in samples}) < 2:
         raise SamehandError(f"Fitting {method.name} takes labelled pages of two writers or more. Add some.")
-    method.fit(samples, FitSettings(seed, checkpoints, partial(runner.progress, label)))
+    with runner.on_all_cores():
+        method.fit(samples, FitSettings(seed, checkpoints, partial(runner.progress, label)))
     return Model(method, None, taught_by(documents))
 
 

@@ -10,7 +10,7 @@ from functools import partial
 from itertools import islice
 from typing import Any, TypeAlias, TypeVar
 
-from samehand.api.worker import Worker, WorkerLostError
+from samehand.api.worker import Worker, WorkerLostError, can_fork
 from samehand.errors import SamehandError
 
 Item = TypeVar("Item")
@@ -36,6 +36,8 @@ class Runner:
         scheduler: The address of a Dask scheduler, to use its workers instead.
         progress: Called with a label, the steps done and the steps in all.
         isolate: Use worker processes even for a page or two, as a server should.
+        fork: Start workers as copies of this process where that is safe, which spares each its imports.
+            The process must have been started with one thread for OpenCV and for OpenBLAS.
     """
 
     def __init__(
@@ -45,6 +47,7 @@ class Runner:
         progress: Progress | None = None,
         *,
         isolate: bool = False,
+        fork: bool = False,
     ) -> None:
         if workers is not None and workers < 1:
             raise SamehandError("The number of workers must be 1 or more.")
@@ -52,6 +55,7 @@ class Runner:
         self.scheduler = scheduler
         self.progress: Progress = progress or (lambda label, done, total: None)
         self.isolate = isolate
+        self.fork = fork
         self._idle: deque[Worker] = deque()
         weakref.finalize(self, _close_all, self._idle)
 
@@ -68,7 +72,7 @@ class Runner:
         """The function's outcome for each item, in order. Its exceptions are raised here.
 
         `on_crash` gives the outcome for an item that killed its worker. Up to `inline_up_to` items are
-        done in this process, because starting a worker takes longer than a page does.
+        done in this process if no worker is at hand, because starting one takes longer than a page does.
         """
         if total is None:
             items = items if isinstance(items, Sized) else list(items)
@@ -76,7 +80,7 @@ class Runner:
         if total == 0:
             return
         remaining = iter(items)
-        with self._executor(total <= inline_up_to) as (submit, width):
+        with self._executor(total, inline_up_to) as (submit, width):
             started = ((item, submit(function, item)) for item in remaining)
             waiting = deque(islice(started, width * QUEUED_PER_WORKER))
             done = 0
@@ -96,16 +100,26 @@ class Runner:
                 self.progress(label, done, total)
                 yield outcome
 
+    @contextmanager
+    def on_all_cores(self) -> Iterator[None]:
+        """For heavy linear algebra in this process, which the command line starts with one thread."""
+        from threadpoolctl import threadpool_limits
+
+        with threadpool_limits(self.workers if self.fork else None, user_api="blas"):
+            yield
+
     def close(self) -> None:
         """Stop the warm workers now. They also stop when the runner is no longer used."""
         _close_all(self._idle)
 
-    def _executor(self, few: bool) -> AbstractContextManager[tuple[Submit, int]]:
+    def _executor(self, total: int, inline_up_to: int) -> AbstractContextManager[tuple[Submit, int]]:
         if self.scheduler:
             from samehand.api.remote import dask_executor
 
             return dask_executor(self.scheduler)
-        return self._local_executor(in_process=few and not self.isolate)
+        if self.fork and can_fork():
+            self._idle.extend([Worker(fork=True) for _ in range(min(total, self.workers) - len(self._idle))])
+        return self._local_executor(in_process=total <= inline_up_to and not (self.isolate or self._idle))
 
     @contextmanager
     def _local_executor(self, *, in_process: bool) -> Iterator[tuple[Submit, int]]:

@@ -35,7 +35,7 @@ class Verification(EvidenceResult):
     conclusion: Conclusion
     support: str | None
     more_like: Candidate | None
-    """The gallery's best candidate, if it scores above the claimed writer."""
+    """The gallery's best candidate, if it scores above the claimed writer and has no LR under 1."""
 
     @property
     def doubtful(self) -> bool:
@@ -123,6 +123,8 @@ def _verification(search: Search, everyone: Weighing, row: int) -> Verification 
     finding = weighing.finding(*place)
     best = best_first(everyone, row)[0]
     outscored = writers[best] != writer and everyone.scores[row, best] > finding.score
+    # Someone always comes first. Naming a student whom the writing does not favour would only cast suspicion.
+    outscored = outscored and (everyone.log10_lr(row, best) or 0) >= 0
     notes = [
         *map(copy_note, copies.values()),
         *finding.notes,

@@ -40,7 +40,7 @@ class Hand:
         self.writer = documents[0].writer
         self.pages = pages_of(documents)
         self.capitals = [page.reading.capitals for page in self.pages]
-        self.orientation_sure = 2 * sum(page.reading.orientation_sure for page in self.pages) > len(
+        self.orientation_sure = 2 * sum(page.reading.orientation_sure for page in self.pages) >= len(
             self.pages
         )
 

@@ -1,5 +1,8 @@
 """The command line. Each verb is the function of that name in the module of that name."""
 
+import atexit
+import gc
+import io
 import os
 import sys
 from collections.abc import Sequence
@@ -10,6 +13,7 @@ from typing import Annotated
 import typer
 
 import samehand
+from samehand.cli import output
 from samehand.errors import SamehandError
 
 VERBS = (
@@ -68,20 +72,30 @@ def build_app(verbs: Sequence[str] = VERBS) -> typer.Typer:
     return app
 
 
+def _take_over_process() -> None:
+    """Settings that are ours to make only when the command has the process to itself."""
+    # Workers are forked from here, and use every core between them. Fitting asks for more threads itself.
+    os.environ.update(OPENBLAS_NUM_THREADS="1", OPENCV_FOR_THREADS_NUM="1")
+    output.may_fork = True
+    # Collecting garbage while modules load, and again as they unload, is a tenth of a short command's time.
+    gc.set_threshold(50_000)
+    atexit.register(gc.freeze)
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        sys.stdout.reconfigure(errors="backslashreplace")
+
+
 def main(arguments: Sequence[str] | None = None) -> None:
-    arguments = list(sys.argv[1:] if arguments is None else arguments)
-    # Idle OpenBLAS threads would otherwise spin on the cores that the workers need.
-    os.environ.setdefault("OPENBLAS_THREAD_TIMEOUT", "12")
+    if arguments is None:
+        _take_over_process()
+        arguments = sys.argv[1:]
     try:
-        build_app([verb for verb in VERBS if verb in arguments[:1]] or VERBS)(arguments, "samehand")
+        build_app([verb for verb in VERBS if verb in arguments[:1]] or VERBS)(list(arguments), "samehand")
     except KeyboardInterrupt:
         sys.exit(130)
     except Exception as error:
         if os.environ.get("SAMEHAND_DEBUG"):
             raise
-        from samehand.cli.output import say
-
-        say(_explain(error))
+        output.say(_explain(error))
         sys.exit(2)
 
 

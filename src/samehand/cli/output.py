@@ -5,7 +5,7 @@ from __future__ import annotations
 import json
 import re
 import sys
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from pathlib import Path
 from typing import TYPE_CHECKING
@@ -15,6 +15,9 @@ import typer
 if TYPE_CHECKING:
     from samehand.api.results import Result
     from samehand.api.runner import Runner
+
+may_fork = False
+"""Set by `main` when the process is the command's own."""
 
 # Control characters in a name could move the cursor or rewrite a result; surrogates cannot be printed.
 _UNPRINTABLE = re.compile(r"[\x00-\x08\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069\ud800-\udfff]")
@@ -36,7 +39,7 @@ def make_runner(workers: int | None = None, scheduler: str | None = None) -> Run
     from samehand.cli.terminal import Messages, bar
 
     logging.getLogger("samehand").handlers = [Messages()]
-    return Runner(workers, scheduler, bar.update if sys.stderr.isatty() else None)
+    return Runner(workers, scheduler, bar.update if sys.stderr.isatty() else None, fork=may_fork)
 
 
 def emit(results: Iterable[Result], *, as_json: bool = False, csv: Path | None = None) -> None:
@@ -45,7 +48,12 @@ def emit(results: Iterable[Result], *, as_json: bool = False, csv: Path | None =
 
 
 def show(
-    results: Iterable[Result], *, as_json: bool = False, csv: Path | None = None, table: bool = True
+    results: Iterable[Result],
+    *,
+    as_json: bool = False,
+    csv: Path | None = None,
+    table: bool = True,
+    footer: Sequence[str] = (),
 ) -> tuple[int, int]:
     """Show results, and count those that were done and those that failed."""
     from samehand.api.results import Failure
@@ -72,7 +80,9 @@ def show(
         bar.stop()
         # After Ctrl-C or a full disk, what was already answered is still shown.
         if kept:
-            print_results(kept)
+            print_results(kept, footer)
+        elif footer:
+            say("\n".join(footer))
     if csv:
         write_csv(csv, rows)
     return done, failed

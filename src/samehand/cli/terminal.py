@@ -77,14 +77,14 @@ def _start_progress(label: str) -> Progress:
     return progress
 
 
-def print_results(results: Sequence[Result]) -> None:
+def print_results(results: Sequence[Result], footer: Sequence[str] = ()) -> None:
     """A table, then what is to be said of single results, then what holds for all."""
     rows = [row for result in results for row in result.screen_rows()]
     if rows:
         (_print_rich if sys.stdout.isatty() else _print_plain)(rows)
     remarks = dict.fromkeys(remark for result in results for remark in result.remarks())
     small_print = dict.fromkeys(line for result in results for line in result.small_print())
-    for paragraph in (remarks, small_print):
+    for paragraph in (footer, remarks, small_print):
         if paragraph:
             print(printable("\n" + "\n".join(paragraph)))
 

@@ -1,7 +1,7 @@
 from collections.abc import Sequence
 
 from samehand.cli import options as shared
-from samehand.cli.output import each_failure_shown, exit_for, make_runner, printable, say, show
+from samehand.cli.output import each_failure_shown, exit_for, make_runner, show
 
 
 def verify(
@@ -40,16 +40,11 @@ def verify(
             region=region,
             **shared.method_choice(method, model, option),
         )
-    counts = show(results, as_json=as_json, csv=csv)
     # With one claim, or one claimed writer, there is no class to be missing from.
     is_class = writer is None and len(results) > 1
     missing = _listed("No known writing", results.without_known_writing)
     missing += _listed("No script", results.without_script if is_class else ())
-    if missing and as_json:
-        say("\n".join(missing))
-    elif missing:
-        print(printable("\n" + "\n".join(missing)))
-    exit_for(*counts)
+    exit_for(*show(results, as_json=as_json, csv=csv, footer=missing))
 
 
 def _listed(heading: str, writers: Sequence[str]) -> list[str]:

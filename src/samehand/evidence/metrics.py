@@ -85,8 +85,10 @@ class WriterBootstrap:
     def share(self, values: Array) -> Estimate:
         """The mean of a value from 0 to 1 for each row, such as whether its writer came first."""
         values = np.asarray(values, np.float64)
-        estimate = _estimate(self._means(np.nan_to_num(values), ~np.isnan(values)))
-        # Resampling cannot show an error that was never seen; the exact binomial limit can.
+        return self._widened(_estimate(self._means(np.nan_to_num(values), ~np.isnan(values))))
+
+    def _widened(self, estimate: Estimate) -> Estimate:
+        """Resampling cannot show an error that was never seen; the exact binomial limit can."""
         unseen = 1 - 0.025 ** (1 / self._count)
         if estimate.value in (0.0, 1.0):
             return Estimate(
@@ -110,7 +112,8 @@ class WriterBootstrap:
         resampled = [
             _crossing(1 - rejected, missed) for missed, rejected in zip(misses, rejections, strict=True)
         ]
-        return _estimate(np.array([equal_error_rate(scores[sides[0]], scores[sides[1]]), *resampled[1:]]))
+        exact = equal_error_rate(scores[sides[0]], scores[sides[1]])
+        return self._widened(_estimate(np.array([exact, *resampled[1:]])))
 
     def cllr(self, log10_lrs: Array, same: Array) -> Estimate:
         scored = ~np.isnan(log10_lrs)
