@@ -77,7 +77,9 @@ def study(
         seed,
     )
     protocol.check(request)
-    _claim(folder, _settings(name, request))
+    settings = _settings(name, request)
+    _refuse_repeats(request.documents, settings["documents"])
+    _claim(folder, settings)
 
     workspace = Workspace(folder / "cells", runner.map, runner.progress)
     findings: Findings = protocol.run(request, workspace)
@@ -132,6 +134,15 @@ def _record(document: Document) -> dict[str, Any]:
     return {"name": Path(document.path).name, **labels, "pages": pages}
 
 
+def _refuse_repeats(documents: Sequence[Document], records: Sequence[Mapping[str, Any]]) -> None:
+    """A page that is there twice could be trained on and then tested on."""
+    first: dict[str, Document] = {}
+    for document, record in zip(documents, records, strict=True):
+        for digest in record["pages"]:
+            if (earlier := first.setdefault(digest, document)) is not document:
+                raise SamehandError(f"{document.path} repeats a page of {earlier.path}. Remove one of them.")
+
+
 def _claim(folder: Path, settings: dict[str, Any]) -> None:
     """Take an empty folder, or one that holds this very study. Saved cells of any other would be wrong here."""
     if folder.exists() and not folder.is_dir():
@@ -173,12 +184,10 @@ def _summary(findings: Findings, failures: Sequence[Failure]) -> str:
 def _markdown(table: Table) -> str:
     rows = plain(table.rows)
     columns = columns_of(rows)
-    lines = [
-        columns,
-        ["---"] * len(columns),
-        *([cell(row.get(column)) for column in columns] for row in rows),
-    ]
-    return f"## {_text(table.title)}\n\n" + "\n".join(f"| {' | '.join(map(_text, line))} |" for line in lines)
+    lines = [columns, ["---"] * len(columns)]
+    lines += [[cell(row.get(column)) for column in columns] for row in rows]
+    body = "\n".join(f"| {' | '.join(map(_text, line))} |" for line in lines)
+    return f"## {_text(table.title)}\n\n{body}"
 
 
 def _text(text: str) -> str:

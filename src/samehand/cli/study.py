@@ -1,5 +1,3 @@
-"""`samehand study`."""
-
 from pathlib import Path
 from typing import Annotated
 

@@ -30,15 +30,17 @@ class Contours:
         return np.cumsum(self.lengths) - self.lengths
 
     @cached_property
-    def _round_trip(self) -> tuple[Array, Array]:
-        return np.repeat(self.starts, self.lengths), np.repeat(self.lengths, self.lengths)
+    def curve(self) -> Array:
+        """The points without the pixels' staircase, which bends short chords and adds 5% of length."""
+        curve, before, after = self.points.astype(np.float32), self.along(-1), self.along(1)
+        for _ in range(2):
+            curve = (curve.take(before, axis=0) + curve + curve.take(after, axis=0)) / 3
+        return curve
 
-    def chords(self, steps: int) -> Array:
-        """From each point to the one `steps` further round its contour, or back if negative."""
-        start, length = self._round_trip
-        return (
-            self.points.take(start + (np.arange(len(start)) - start + steps) % length, axis=0) - self.points
-        )
+    def along(self, steps: int) -> Array:
+        """For each point, the index of the one `steps` further round its contour, or back if negative."""
+        start, length = np.repeat(self.starts, self.lengths), np.repeat(self.lengths, self.lengths)
+        return start + (np.arange(len(start)) - start + steps) % length
 
 
 @dataclass(frozen=True, eq=False)
@@ -63,9 +65,7 @@ def find_loops(contours: Contours, *, least_area: float) -> list[Loop]:
         if moments["m00"] - length / 2 + 1 < max(least_area, 2):
             continue
         centre = np.array([moments["m10"], moments["m01"]]) / moments["m00"]
-        # The staircase of pixels is 5% longer than the curve that it follows.
-        around = np.concatenate([outline[-1:], outline, outline[:1]]).astype(np.float32)
-        smooth = (around[:-2] + around[1:-1] + around[2:]) / 3
+        smooth = contours.curve[start : start + length]
         roundness = 4 * np.pi * cv2.contourArea(smooth) / cv2.arcLength(smooth, closed=True) ** 2
         loops.append(Loop(outline, float(np.hypot(*(outline - centre).T).std()), float(roundness)))
     return loops

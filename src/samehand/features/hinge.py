@@ -19,13 +19,16 @@ def leg_length(stroke_width: float, deviation: float) -> int:
     return max(2, int(stroke_width - deviation))
 
 
-def hinge_sums(parts: Parts) -> Array:
-    """For each line, the counts of 12 directions over half a turn and of 300 pairs of leg directions."""
+def hinge_sums(parts: Parts, leg: int = 0) -> Array:
+    """For each line, the counts of 12 directions over half a turn and of 300 pairs of leg directions.
+
+    `leg` fixes the legs' length in steps. At 0 it follows the stroke width, as in the paper.
+    """
     contours = parts.contours
-    leg = leg_length(parts.skeleton.stroke_width, parts.skeleton.stroke_width_deviation)
-    down, right = np.mgrid[-leg : leg + 1, -leg : leg + 1]
-    sector = even_bins(np.degrees(np.arctan2(-down, right)) % 360, 0, 360, 2 * DIRECTIONS)
-    ahead, behind = (sector[tuple((contours.chords(steps) + leg).T[::-1])] for steps in (leg, -leg))
+    leg = leg or leg_length(parts.skeleton.stroke_width, parts.skeleton.stroke_width_deviation)
+    ahead, behind = (
+        _sectors(contours.curve[contours.along(steps)] - contours.curve) for steps in (leg, -leg)
+    )
     lines, count = parts.line_of(contours.points), len(parts.layout.lines)
     return np.hstack(
         [
@@ -33,6 +36,13 @@ def hinge_sums(parts: Parts) -> Array:
             counts_by_line(lines, _PAIR[ahead, behind], count, HINGES),
         ]
     )
+
+
+def _sectors(legs: Array) -> Array:
+    """Eq. 1, in 24 steps anticlockwise from the right."""
+    degrees = np.degrees(np.arctan2(-legs[:, 1], legs[:, 0]))
+    # Straight legs lie exactly on a border between sectors, where rounding must not choose the side.
+    return even_bins((degrees + 0.1) % 360, 0, 360, 2 * DIRECTIONS)
 
 
 def hinge_vectors(sums: Array) -> Array:

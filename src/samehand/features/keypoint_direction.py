@@ -11,7 +11,7 @@ BINS = 200
 
 
 def direction(start: Array, end: Array) -> tuple[Array, Array]:
-    """Paper A's eqs. 2 and 3, for points as (column, row): the cosine is along rows, the sine along columns."""
+    """Paper A's eqs. 2 and 3, for points as (column, row): the cosine is down, the sine across."""
     across, down = (end - start).T
     length = np.hypot(across, down)
     return down / length, across / length

@@ -59,7 +59,7 @@ def latent_sums(parts: Parts) -> Array:
     """For each line: its words' count, f1 to f16 summed over them, and the counts behind f17 to f23."""
     layout, count = parts.layout, len(parts.layout.lines)
     height = text_height(layout)
-    skews = np.array([line.skew for line in layout.lines])
+    skews = parts.skews
     margins = np.array(astuple(layout.margins)) / height
     skew = [*_mean_and_deviation(skews[skews > 0]), *_mean_and_deviation(-skews[skews < 0])]
     gaps = [

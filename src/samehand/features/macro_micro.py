@@ -41,7 +41,7 @@ def macro_micro_sums(parts: Parts) -> Array:
     """For each line: its characters' count, then the 16 macro features and 512 bits, summed over them."""
     layout, contours, ink = parts.layout, parts.contours, parts.ink
     count, margins = len(layout.lines), layout.margins
-    across, down = contours.chords(1).T + 1
+    across, down = (contours.points[contours.along(1)] - contours.points).T + 1
     slopes = shares(counts_by_line(parts.line_of(contours.points), _SLOPE_OF_STEP[down, across], count, 4))
     rings = counts_by_line(parts.line_of(contours.points[contours.starts]), 1 - contours.interior, count, 2)
     block_height = layout.shape[0] - margins.top - margins.bottom

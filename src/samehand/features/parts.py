@@ -3,19 +3,21 @@
 from functools import cached_property
 from weakref import WeakKeyDictionary
 
-from samehand.arrays import Array, Mask
+import numpy as np
+
+from samehand.arrays import Array
 from samehand.cleaning.writing import Writing
 from samehand.features.contours import Contours, Loop, find_loops
 from samehand.ink.graph import StrokeGraph, stroke_graph
-from samehand.ink.ink import Ink
 from samehand.ink.sift import SiftKeypoints, sift_keypoints
 from samehand.ink.skeleton import Skeleton, pruned_skeleton
 from samehand.layout.layout import Layout, find_layout
 
 
 class Parts:
-    def __init__(self, mask: Mask, ink: Ink) -> None:
-        self._mask, self.ink = mask, ink
+    def __init__(self, writing: Writing) -> None:
+        # Holding the writing itself would keep it in the cache for ever.
+        self._mask, self.ink, self._turned = writing.mask, writing.ink, writing.turned
 
     @cached_property
     def layout(self) -> Layout:
@@ -41,6 +43,11 @@ class Parts:
     def loops(self) -> list[Loop]:
         return find_loops(self.contours, least_area=(0.08 * self.layout.text_height) ** 2)
 
+    @property
+    def skews(self) -> Array:
+        """Each line's skew in degrees against the sheet's edge, before cleaning levelled the page."""
+        return np.array([line.skew for line in self.layout.lines]) - ((self._turned + 45) % 90 - 45)
+
     def line_of(self, points: Array) -> Array:
         """The index of the line for each (column, row) on the lines' ink."""
         return self.layout.line_map[points[:, 1], points[:, 0]].astype(int) - 1
@@ -51,4 +58,4 @@ _PARTS: WeakKeyDictionary[Writing, Parts] = WeakKeyDictionary()
 
 def parts_of(writing: Writing) -> Parts:
     """The same `Parts` for as long as the `Writing` lives."""
-    return _PARTS.setdefault(writing, Parts(writing.mask, writing.ink))
+    return _PARTS.setdefault(writing, Parts(writing))

@@ -1,4 +1,4 @@
-"""The papers' features are kept as sums for each line, so any group of lines or pages is described by adding."""
+"""The papers' features are kept as sums for each line, so a group of lines is described by adding."""
 
 import numpy as np
 

@@ -49,8 +49,8 @@ def stroke_graph(
     skeleton = skeleton or pruned_skeleton(mask)
     points, starts = skeleton.points, skeleton.starts
     kinds = np.zeros(len(points), np.uint8)
-    # A bend is where the stroke leaves its chord by more than the pen's own half width.
-    kinds[_bends(points, starts, max(1.5, skeleton.stroke_width / 2))] = KeypointKind.BEND
+    # A bend is where the stroke leaves its chord by more than the skeleton's own wobble.
+    kinds[_bends(points, starts, max(1.2, skeleton.stroke_width / 4))] = KeypointKind.BEND
     kinds[skeleton.degrees == 1] = KeypointKind.END
     kinds[skeleton.degrees > 2] = KeypointKind.BRANCH
     if len(points):

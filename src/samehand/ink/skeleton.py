@@ -35,7 +35,9 @@ def pruned_skeleton(mask: Mask) -> Skeleton:
     flat, width = image.reshape(-1), image.shape[1]
     steps = np.array([row * width + column for row, column in NEIGHBOURS])
     pixels = np.flatnonzero(flat > 0)
-    widths = _widths_across(ink.reshape(-1), pixels, steps) if len(pixels) else np.zeros(1)
+    # From a stroke's middle, the nearest paper is half its width away, and about a quarter pixel more.
+    depth = cv2.distanceTransform(ink, cv2.DIST_L2, 5).reshape(-1)
+    widths = 2 * depth[pixels].astype(float) - 0.5 if len(pixels) else np.zeros(1)
 
     path, starts, degrees = _trace(flat, _without_corners(flat, pixels, steps), steps)
     lengths = np.diff(starts)
@@ -48,23 +50,6 @@ def pruned_skeleton(mask: Mask) -> Skeleton:
     return Skeleton(
         image[1:-1, 1:-1].copy(), points, starts, degrees, float(widths.mean()), float(widths.std())
     )
-
-
-@njit(cache=True)
-def _widths_across(ink: Array, pixels: Array, steps: Array) -> Array:
-    """The shortest run of ink through each pixel, of the level, upright and two diagonal runs."""
-    widths = np.full(len(pixels), np.inf)
-    for index, pixel in enumerate(pixels):
-        for direction in range(4):
-            pitch = np.sqrt(2.0) if direction % 2 else 1.0
-            run = pitch
-            for step in (steps[direction], -steps[direction]):
-                at = pixel + step
-                while ink[at] and run < widths[index]:
-                    run += pitch
-                    at += step
-            widths[index] = min(widths[index], run)
-    return widths
 
 
 @njit(cache=True)

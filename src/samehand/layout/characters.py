@@ -4,6 +4,8 @@ Water poured on a word from above gathers where Latin letters join, near the low
 from a headline join at the top, so for them the water is poured from below.
 """
 
+from itertools import pairwise
+
 import numpy as np
 from numba import njit
 
@@ -30,7 +32,7 @@ def cut_characters(word: Piece, components: Array, slant: float, body: float, he
         cuts = left + reservoir_cuts(depths[own], own_columns - left, body)
         labels[own] = len(spans) + np.searchsorted(cuts, own_columns, side="right")
         borders = [left, *cuts.tolist(), right]
-        spans += zip(borders, borders[1:], strict=False)
+        spans += pairwise(borders)
     place = np.argsort(np.argsort([start + end for start, end in spans]))
     return [word[own] for own in members(place[labels])]
 
@@ -74,7 +76,6 @@ def reservoir_cuts(depths: Array, columns: Array, body: float) -> Array:
 def hangs_from_headline(words: list[Piece]) -> bool:
     """Whether long level strokes lie mostly above the words' middles, as in Bengali and Devanagari."""
     high, low = np.sum([_level_ink(word.rows, word.columns) for word in words], axis=0)
-    hangs_from_headline.v = (high / max(low, 1), high / sum(len(word.rows) for word in words))
     return bool(high > 2.2 * low and high > 0.02 * sum(len(word.rows) for word in words))
 
 

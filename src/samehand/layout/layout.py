@@ -24,7 +24,7 @@ class Word(Piece):
     components: Array
     """For each pixel, its connected component."""
     slant: float
-    """Degrees from the page's vertical; positive leans to the right."""
+    """Degrees from the perpendicular to the line; positive leans to the right."""
     zones: Zones
 
 
@@ -51,7 +51,7 @@ class Layout:
     text_height: float
     """Pixels; see `Letters.text_height`."""
     slant: float
-    """Of the longest lines, each taken whole."""
+    """Degrees from the page's vertical, of the longest lines taken whole."""
     has_headline: bool
     set_aside: Piece
     """Dots, commas, noise and stray marks, in no order."""
@@ -162,4 +162,5 @@ def _words(grids: list[LevelLine], *, headline: bool) -> list[list[Array]]:
 
 
 def _word(piece: Piece, components: Array, slope: float, height: float) -> Word:
-    return Word(piece.rows, piece.columns, components, slant(piece, height), find_zones(piece, slope))
+    lean = slant(piece, height) + float(np.degrees(np.arctan(slope)))
+    return Word(piece.rows, piece.columns, components, lean, find_zones(piece, slope))

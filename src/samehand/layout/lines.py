@@ -11,11 +11,11 @@ from samehand.layout.letters import Letters
 from samehand.layout.pieces import members
 
 _CELLS = 8
-"""Rows of the density map to one text height."""
+"""Rows of the density map to one unit of smoothing."""
 _STRETCH = 4
 """A cell is this many times wider than high."""
 _SIGMA_ALONG, _SIGMA_ACROSS = 2.5, 0.42
-"""In text heights."""
+"""In units."""
 _FAINTEST_RIDGE = 0.12
 """As a share of the density on a typical line."""
 
@@ -31,35 +31,68 @@ class _Ridge:
         return np.flatnonzero(~np.isnan(self.rows))
 
 
+@dataclass(frozen=True, eq=False)
+class _Density:
+    """The smoothed ink on a coarse grid, whose cells follow the size of the writing."""
+
+    cell_rows: Array
+    cell_columns: Array
+    """The cell of each ink pixel."""
+    map: Array
+    """1 on a typical line."""
+
+    @classmethod
+    def of(cls, rows: Array, columns: Array, unit: float) -> "_Density":
+        cell = unit / _CELLS
+        cell_rows = ((rows - rows.min()) / cell).astype(np.int32) + _CELLS
+        cell_columns = ((columns - columns.min()) / (cell * _STRETCH)).astype(np.int32)
+        height, width = int(cell_rows.max()) + _CELLS + 1, int(cell_columns.max()) + 1
+        counts = np.bincount(cell_rows * width + cell_columns, minlength=height * width)
+        smooth = cv2.GaussianBlur(
+            counts.reshape(height, width).astype(np.float32),
+            (0, 0),
+            sigmaX=_SIGMA_ALONG * _CELLS / _STRETCH,
+            sigmaY=_SIGMA_ACROSS * _CELLS,
+            borderType=cv2.BORDER_CONSTANT,
+        )
+        return cls(cell_rows, cell_columns, smooth / np.median(smooth[cell_rows[::7], cell_columns[::7]]))
+
+    def crests(self, faintest: float) -> Array:
+        crest, inner = np.zeros(self.map.shape, bool), self.map[1:-1]
+        crest[1:-1] = (inner > self.map[:-2]) & (inner >= self.map[2:]) & (inner > faintest)
+        return crest
+
+    def pitch(self) -> float:
+        """The usual distance between strong crests, in units; 2 if there is only one line."""
+        columns, rows = np.nonzero(self.crests(0.5).T)
+        steps = np.diff(rows)[np.diff(columns) == 0]
+        return float(np.median(steps)) / _CELLS if len(steps) > self.map.shape[1] / 4 else 2.0
+
+
 def line_labels(letters: Letters) -> Array:
     """For each ink pixel its line, counted from the top; -1 for stray marks far from any line."""
-    rows, columns = letters.ink.rows, letters.ink.columns
-    cell = letters.text_height / _CELLS
-    levelled = rows + columns * np.float32(dominant_slope(rows, columns, 2 * cell, limit=30))
-    cell_rows = ((levelled - levelled.min()) / cell).astype(np.int32) + _CELLS
-    cell_columns = ((columns - columns.min()) / (cell * _STRETCH)).astype(np.int32)
-    height, width = int(cell_rows.max()) + _CELLS + 1, int(cell_columns.max()) + 1
-    counts = np.bincount(cell_rows * width + cell_columns, minlength=height * width).reshape(height, width)
-    density = cv2.GaussianBlur(
-        counts.astype(np.float32),
-        (0, 0),
-        sigmaX=_SIGMA_ALONG * _CELLS / _STRETCH,
-        sigmaY=_SIGMA_ACROSS * _CELLS,
-        borderType=cv2.BORDER_CONSTANT,
+    columns, height = letters.ink.columns, letters.text_height
+    rows = letters.ink.rows + columns * np.float32(
+        dominant_slope(letters.ink.rows, columns, height / 4, limit=30)
     )
-    ridges = _join(_ridges(density, float(np.median(density[cell_rows[::7], cell_columns[::7]]))))
+    # The unit of smoothing is half the pitch of the lines, as a first look with the text height finds it.
+    pitch = 0.8 * height * _Density.of(rows[::5], columns[::5], 0.8 * height).pitch()
+    unit = float(np.clip(pitch / 2, 0.6 * height, 1.6 * height))
+    density = _Density.of(rows, columns, unit)
+    cell_rows, cell_columns = density.cell_rows, density.cell_columns
+    ridges = _join(_ridges(density))
     if not ridges:
         return np.zeros(len(rows), np.int32)
 
     # A ridge that owns next to no whole components runs through the tails of its neighbours' letters.
     for _ in range(2):
         spines = np.array([ridge.rows for ridge in ridges])
-        basin, distance = _basins(density, spines)
+        basin, distance = _basins(density.map, spines)
         nearest, away = basin[cell_rows, cell_columns], distance[cell_rows, cell_columns]
         labels = _keep_components_whole(letters.components, nearest, away, len(ridges))
         owned = np.bincount(labels[labels >= 0], minlength=len(ridges))
         reached = np.bincount(nearest[nearest >= 0], minlength=len(ridges))
-        real = (owned >= 0.5 * reached) & (owned >= 0.25 * letters.text_height**2)
+        real = (owned >= 0.5 * reached) & (owned >= 0.25 * height**2)
         if real.all() or not real.any():
             break
         ridges = [ridge for ridge, keep in zip(ridges, real, strict=True) if keep]
@@ -91,16 +124,14 @@ def _sharpness(y: Array, x: Array, slopes: Array) -> Array:
     return sharpness
 
 
-def _ridges(density: Array, typical: float) -> list[_Ridge]:
-    crest = np.zeros(density.shape, bool)
-    inner = density[1:-1]
-    crest[1:-1] = (inner > density[:-2]) & (inner >= density[2:]) & (inner > _FAINTEST_RIDGE * typical)
+def _ridges(density: _Density) -> list[_Ridge]:
+    crest = density.crests(_FAINTEST_RIDGE)
     rows, columns = np.nonzero(crest)
     ridges = []
     for own in members(cv2.connectedComponents(crest.view(np.uint8), connectivity=8)[1][rows, columns]):
-        course = np.full(density.shape[1], np.nan)
+        course = np.full(crest.shape[1], np.nan)
         course[columns[own]] = rows[own]
-        ridges.append(_Ridge(course, float(density[rows[own], columns[own]].sum())))
+        ridges.append(_Ridge(course, float(density.map[rows[own], columns[own]].sum())))
     return ridges
 
 
@@ -131,7 +162,7 @@ def _join(fragments: list[_Ridge]) -> list[_Ridge]:
 def _basins(density: Array, spines: Array) -> tuple[Array, Array]:
     """Grow each ridge down the level sets of the density until it meets its neighbour in the valley.
 
-    Gives each cell's ridge, and its distance from that ridge in text heights.
+    Gives each cell's ridge, and its distance from that ridge in units.
     """
     height, width = density.shape
     basin = np.full((height, width), -1, np.int32)

@@ -6,15 +6,16 @@ import cv2
 import numpy as np
 
 from samehand.arrays import Array
+from samehand.ink.components import enclose
 from samehand.layout.pieces import weighted_median
 
-_CELLS = 16
+_CELLS = 24
 """Cells to one text height."""
 _CORE = 0.38
 """Only ink within this many text heights of the line's middle can join two letters."""
 _SIGMA_ACROSS = 0.15
-_SHARE_OF_SPACE = {False: 0.55, True: 0.23}
-"""The narrowest white that parts words, as a share of a typical space. A headline leaves less inside words."""
+_SHARE_OF_SPACE = {False: 0.52, True: 0.2}
+"""The narrowest white that parts words, as a share of a typical space. It is less with a headline."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -24,6 +25,7 @@ class LevelLine:
     cell_rows: Array
     cell_columns: Array
     components: Array
+    """For each pixel: its cell, and its component, counted from 0 within the line."""
     core: Array
 
     @classmethod
@@ -38,7 +40,14 @@ class LevelLine:
         moment, mass = cv2.GaussianBlur(np.stack([levels @ ink, ink.sum(axis=0)]), (0, 1), 2.5 * _CELLS)
         middle = moment / np.maximum(mass, 1e-6)
         ink[np.abs(levels[:, None] - middle) > _CORE * _CELLS] = 0
-        return cls(cell_rows, cell_columns, components, ink)
+        # One stroke of the pen is one word, even where it leaves the core and comes back.
+        component = (np.cumsum(np.bincount(components) > 0) - 1)[components]
+        in_core = ink[cell_rows, cell_columns] > 0
+        x, y = cell_columns[in_core].astype(np.int64), cell_rows[in_core].astype(np.int64)
+        left, _, right, _ = enclose(component[in_core], component.max() + 1, x, y, x, y)
+        for start, end in zip(left[left < right].tolist(), right[left < right].tolist(), strict=True):
+            ink[int(middle[start]), start:end] = 1
+        return cls(cell_rows, cell_columns, component, ink)
 
     def gaps(self) -> Array:
         """The widths, in cells, of the white between the line's letters."""
@@ -58,15 +67,17 @@ def word_labels(line: LevelLine, gap: float) -> Array:
     """For each pixel its word, counted from the left."""
     # Smoothing across the line and saturating makes a thin join count as much as a tall stem.
     across = cv2.GaussianBlur(line.core, (1, 0), sigmaX=0, sigmaY=_SIGMA_ACROSS * _CELLS)
-    # With this sigma, the middle of a white run of width `gap` is left with erfc(1 / sqrt 2) = 0.317.
-    smooth = cv2.GaussianBlur((across > 0.05).astype(np.float32), (0, 1), sigmaX=gap / 2)
-    inked = (smooth > 0.317) | (line.core > 0)
+    # The threshold is what two hairlines, `gap` apart, leave midway. So far out in the Gaussian's tail,
+    # heavy ink reaches hardly further than thin ink does.
+    sigma = (gap + 1) / 5
+    smooth = cv2.GaussianBlur((across > 0.05).astype(np.float32), (0, 1), sigmaX=sigma)
+    inked = smooth > 2 * np.exp(-(2.5**2) / 2) / (sigma * np.sqrt(2 * np.pi))
     # Blobs that lie over one another are one word.
     covered = inked.any(axis=0)
     blobs = np.cumsum(np.diff(covered, prepend=False) & covered)
     blob, count = (blobs * inked)[line.cell_rows, line.cell_columns], int(blobs[-1]) + 1
 
-    component = (np.cumsum(np.bincount(line.components) > 0) - 1)[line.components]
+    component = line.components
     votes = np.bincount(component * count + blob, minlength=(component.max() + 1) * count).reshape(-1, count)
     votes[:, 0] = 0
     middles = np.bincount(component, line.cell_columns) / np.bincount(component)

@@ -31,7 +31,7 @@ class Margins:
 
 
 def line_slope(line: Piece, text_height: float) -> float | None:
-    """The rise per column of a straight line through the middle of the text; None if it is too short to tell."""
+    """The rise per column of a straight line through the middle of the text; None for a short line."""
     left, _, right, _ = line.box
     if right - left < 5 * text_height:
         return None

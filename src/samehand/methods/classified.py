@@ -130,6 +130,6 @@ def totals(descriptions: Sequence[Description]) -> Array:
     return np.array([description["sums"].sum(axis=0, dtype=float) for description in descriptions])
 
 
-def means_over(rows: Array, counts: Sequence[int]) -> Array:
+def means_over(rows: Array, counts: Sequence[int] | Array) -> Array:
     """The mean of each run of consecutive rows, given the runs' lengths."""
     return (np.add.reduceat(rows, np.cumsum(counts) - counts).T / counts).T

@@ -1,32 +1,35 @@
 """Paper A's handcrafted systems: an SVM names the writer (section 7.1), and a distance verifies (8.1)."""
 
 from collections.abc import Callable, Sequence
+from functools import partial
 
 import numpy as np
+from scipy.ndimage import gaussian_filter1d
 
 from samehand.arrays import Array
 from samehand.cleaning.writing import Writing
 from samehand.features.hinge import hinge_sums, hinge_vectors
-from samehand.features.keypoint_direction import keypoint_direction_sums, keypoint_direction_vectors
+from samehand.features.keypoint_direction import BINS, keypoint_direction_sums, keypoint_direction_vectors
 from samehand.features.macro_micro import macro_micro_sums, macro_micro_vectors
 from samehand.features.parts import Parts, parts_of
 from samehand.methods.base import Description
 from samehand.methods.classified import CLASSIFIER_OPTIONS, ClassifiedMethod, totals
 from samehand.methods.distances import DISTANCES
 
-FAMILIES: dict[str, tuple[Callable[[Parts], Array], Callable[[Array], Array]]] = {
-    "macro-micro": (macro_micro_sums, macro_micro_vectors),
-    "hinge": (hinge_sums, hinge_vectors),
-    "keypoint-direction": (keypoint_direction_sums, keypoint_direction_vectors),
-}
-
 
 class Histograms(ClassifiedMethod):
     def __init__(self, name: str, options: dict[str, str]) -> None:
         super().__init__(name, options, classifier="svm")
-        self.choices.allow("distance", *CLASSIFIER_OPTIONS)
+        own_options = {"hinge": ["leg"], "keypoint-direction": ["smoothing"]}.get(name, [])
+        self.choices.allow("distance", *own_options, *CLASSIFIER_OPTIONS)
         self.distance = self.choices.one_of("distance", DISTANCES, "chi-square")
-        self._sums, self._vectors = FAMILIES[name]
+        self.smoothing = self.choices.number("smoothing", 0, 50, 5 if name == "keypoint-direction" else 0)
+        families: dict[str, tuple[Callable[[Parts], Array], Callable[[Array], Array]]] = {
+            "macro-micro": (macro_micro_sums, macro_micro_vectors),
+            "hinge": (partial(hinge_sums, leg=self.choices.number("leg", 0, 100, 0)), hinge_vectors),
+            "keypoint-direction": (keypoint_direction_sums, keypoint_direction_vectors),
+        }
+        self._sums, self._vectors = families[name]
 
     def describe(self, writing: Writing) -> Description:
         parts = parts_of(writing)
@@ -34,8 +37,12 @@ class Histograms(ClassifiedMethod):
         return {"sums": self._sums(parts).astype(np.float32), "ink": ink}
 
     def inputs(self, sums: Array) -> Array:
+        vectors = self._vectors(sums)
+        if self.smoothing:
+            # A line has about one stroke a bin, and a kernel cannot tell that two bins are neighbours.
+            vectors = gaussian_filter1d(vectors.reshape(-1, BINS), self.smoothing).reshape(vectors.shape)
         # The square root evens out the noise of rare and common bins.
-        return np.sqrt(self._vectors(sums))
+        return np.sqrt(vectors)
 
     def cut(self, description: Description, wanted: int) -> Array:
         """Consecutive lines with about equal ink. A short line is never a group by itself."""

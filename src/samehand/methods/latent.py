@@ -1,4 +1,4 @@
-"""Paper B's system: 23 features of each text line, and four classifiers for identification and verification."""
+"""Paper B's system: 23 features of each text line, and four classifiers that identify and verify."""
 
 from collections.abc import Sequence
 from dataclasses import replace
@@ -74,9 +74,7 @@ class Latent(ClassifiedMethod):
         rng = np.random.default_rng(seed)
         chosen, own, across_pages = _own_writing(lines, rng)
         if len(np.unique(lines.labels[chosen])) < 2:
-            raise SamehandError(
-                f"Fitting {self.name} takes two writers with two lines or more each. Add writing."
-            )
+            raise SamehandError(f"Fitting {self.name} takes two lines or more from two writers.")
         labels = lines.labels[chosen]
         other = own[[rng.choice(np.flatnonzero(labels != label)) for label in labels]]
         differences = np.abs(

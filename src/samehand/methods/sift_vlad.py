@@ -104,7 +104,7 @@ class SiftVlad(Method):
 
 def _fit_whitening(vlads: Array) -> Arrays:
     """Regularised whitening: a few hundred pages show few of the directions, so the others are left alone."""
-    # With few pages the mean is partly their own hands, and taking it all away would set them against each other.
+    # Taking all the mean from a few pages would set them against each other.
     mean = vlads.sum(axis=0) / (len(vlads) + 1)
     centred = vlads - mean
     variances, mixtures = np.linalg.eigh(centred @ centred.T)

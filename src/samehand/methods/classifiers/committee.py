@@ -51,13 +51,18 @@ def fit_scaling(vectors: Array, labels: Array) -> Arrays:
     within = np.square(vectors - (class_sums / np.bincount(labels)[:, None])[labels]).mean(axis=0)
     # A feature that never varies in the examples, such as one scanner's threshold, is left out.
     varies = variance > 1e-10 * np.maximum(1e-2, mean**2)
+    # One that varies in no class, such as the margin when each writer has one page, has not earned trust.
+    within = np.where(within > 1e-6 * variance, within, 4 * variance)
     weights = varies / np.sqrt(within + 0.1 * variance + ~varies)
     weights /= max(np.sqrt(variance @ weights**2), 1e-12)
-    return {"mean": mean.astype(np.float32), "weights": weights.astype(np.float32)}
+    scaling = {"mean": mean, "weights": weights, "reach": 4 * np.sqrt(variance)}
+    return {name: array.astype(np.float32) for name, array in scaling.items()}
 
 
 def scaled(fitted: Arrays, vectors: Array) -> Array:
-    return (vectors.astype(np.float32) - fitted["mean"]) * fitted["weights"]
+    """One feature far outside the examples' range must not drown the others, so it is held at `reach`."""
+    centred = vectors.astype(np.float32) - fitted["mean"]
+    return centred.clip(-fitted["reach"], fitted["reach"]) * fitted["weights"]
 
 
 def prefixed(prefix: str, arrays: Arrays) -> Arrays:

@@ -1,4 +1,4 @@
-"""A multi-layer perceptron with linear outputs: its squared error, and the derivatives that training needs."""
+"""A multi-layer perceptron with linear outputs, and the derivatives that training needs."""
 
 from dataclasses import dataclass
 from itertools import pairwise

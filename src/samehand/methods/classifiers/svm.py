@@ -64,7 +64,7 @@ def grid_search(examples: Examples, training: Training) -> tuple[float, float]:
 
 
 def _searched(examples: Examples, seed: int) -> Array:
-    """The examples to search on: all, or a sample of a large set, from few enough classes to have ten of each."""
+    """The examples to search on: all, or a sample of a large set with about ten or more of each class."""
     rng = np.random.default_rng(seed)
     if len(examples.labels) <= _MOST_SEARCHED:
         return np.arange(len(examples.labels))
