@@ -96,14 +96,18 @@ def fit(name: str, classes: int, count: int, batch: Callable[[Array], Batch], st
 
 def fit_orientation(pages: list[Runs]) -> None:
     patches = torch.from_numpy(cleaning_examples.upright_patches(pages))
-    quarters = torch.arange(4).repeat_interleave(BATCH // 4)
+    poses = torch.arange(8).repeat_interleave(BATCH // 8)
 
     def batch(chosen: Array) -> Batch:
-        # A patch that was turned clockwise needs as many quarter turns anticlockwise.
-        turned = [part.rot90(-turns, (1, 2)) for turns, part in enumerate(patches[chosen].chunk(4))]
-        return torch.cat(turned), None, quarters
+        # A patch that was turned clockwise needs as many quarter turns anticlockwise. Four more are mirrored.
+        parts = enumerate(patches[chosen].chunk(8))
+        return (
+            torch.cat([(part.flip(2) if pose > 3 else part).rot90(-pose, (1, 2)) for pose, part in parts]),
+            None,
+            poses,
+        )
 
-    fit("orientation", 4, len(patches), batch, 12_000)
+    fit("orientation", 8, len(patches), batch, 26_000)
 
 
 def fit_print(pages: list[Runs]) -> None:

@@ -33,13 +33,13 @@ ALPHABETS = {
 def upright_patches(pages: list[Runs]) -> Array:
     random = np.random.default_rng(1)
     masks = (
-        *[_varied(pages, random, shear=0.25, tilt=3.5) for _ in range(4)],
-        _printed(160, random, upright=True),
+        *[_varied(pages, random, shear=0.3, tilt=3.0) for _ in range(8)],
+        _printed(250, random, upright=True),
     )
     patches = []
     for page in (page for variation in masks for page in variation):
-        side = PATCH_SIDE * letter_size(page.parts, page.pen) * random.lognormal(0, 0.15)
-        count = int(np.clip(len(page.parts.runs) / side * 1.5, 8, 130))
+        side = PATCH_SIDE * letter_size(page.parts, page.pen) * random.lognormal(-0.2, 0.3)
+        count = int(np.clip(len(page.parts.runs) / side * 1.2, 8, 130))
         runs = page.parts.runs
         patches.append(
             orientation_patches(page.mask, runs, np.cumsum(runs.length), side, random.random(count))

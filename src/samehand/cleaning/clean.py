@@ -3,10 +3,11 @@
 import cv2
 
 from samehand.cleaning import specks
-from samehand.cleaning.drawings import long_lines, stamps
+from samehand.cleaning.drawings import dashes, long_lines, stamps
 from samehand.cleaning.marks import DOODLE, STRUCK_OUT, classify_marks
-from samehand.cleaning.orientation import letter_size, quarter_turns
+from samehand.cleaning.orientation import find_orientation, letter_size
 from samehand.cleaning.printed import printed
+from samehand.cleaning.rule_erasing import crumbs
 from samehand.cleaning.rules import erase_rules
 from samehand.cleaning.second_hand import second_hands
 from samehand.cleaning.skew import askew, line_strengths, nearest_skew
@@ -21,9 +22,12 @@ CLEANING_VERSION = 1
 """Raised whenever `clean` would make other writing of the same ink."""
 STROKES_IN_A_WORD = 11
 """The height of all the strokes of an average word, end to end, in stroke spacings."""
+SHOW_THROUGH = 165
+"""The darkest grey level, on white paper, at which writing may be that of the sheet's other side."""
 BLANK = "The page is blank. Check that the written side was scanned."
 PRINT_ALONE = "The page holds print but no handwriting. Give a page that was written by hand."
 NO_WRITING = "The page has marks on it but no handwriting. Check that the written side was scanned."
+OTHER_SIDE = "The page is blank: its faint writing shows through from the other side. Scan that side."
 UNSURE = (
     "It is not certain which way up the page is. If it is sideways or upside down, turn it and try again."
 )
@@ -32,7 +36,10 @@ UNSURE = (
 def clean(ink: Ink) -> Writing:
     """The writer's own hand, upright. Raises `NoHandwritingError` if the page has none."""
     page = level_marks(ink)
-    turns, orientation_sure = quarter_turns(page.mask, page.parts, page.pen)
+    orientation = find_orientation(page.mask, page.parts, page.pen, faint=ink.colours.min() > SHOW_THROUGH)
+    if orientation.mirrored:
+        raise NoHandwritingError(OTHER_SIDE)
+    turns, orientation_sure = orientation.turns, orientation.sure
     if turns:
         page.turn(90 * turns)
     pen, spacing, marks = page.pen, page.spacing, len(page.parts.runs)
@@ -63,6 +70,8 @@ def clean(ink: Ink) -> Writing:
     page.drop("noise", specks.stray(page.parts, page.spacing))
     _require_marks(page, nothing_left)
     words = round(_words(len(page.parts.runs), page.spacing))
+    if not words:
+        raise NoHandwritingError(nothing_left)
     if words < min(0.2 * printed_words, max(4, 0.01 * printed_words)):
         raise NoHandwritingError(PRINT_ALONE)  # Page numbers, symbols and a few letters that were missed.
     return Writing(
@@ -87,7 +96,9 @@ def level_marks(ink: Ink) -> Sorting:
     unruled = erase_rules(ink.mask, pen, nearest_skew(strengths))
     page = Sorting(ink.mask.copy() if unruled is None else unruled)
     if unruled is not None:
-        page.set_aside.append(("rules", Runs.of(cv2.subtract(ink.mask, unruled))))
+        rules = cv2.subtract(ink.mask, unruled)
+        page.set_aside.append(("rules", Runs.of(rules)))
+        page.drop("rules", crumbs(page.parts, rules, pen))
     page.drop("noise", specks.faint(page.parts, ink, pen))
     _require_marks(page, BLANK)
     if unruled is not None:
@@ -101,7 +112,8 @@ def level_marks(ink: Ink) -> Sorting:
 
 def drop_drawings(page: Sorting) -> None:
     pen, spacing = page.pen, page.spacing
-    page.drop("drawings", stamps(page.parts, max(letter_size(page.parts, pen), 1.5 * spacing)))
+    word_height = max(letter_size(page.parts, pen), 1.5 * spacing)
+    page.drop("drawings", stamps(page.parts, word_height) | dashes(page.parts, pen, spacing))
     page.cut("drawings", long_lines(page.parts, pen, spacing))
 
 

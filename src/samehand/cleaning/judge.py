@@ -12,7 +12,7 @@ from samehand.arrays import Array, Arrays, Mask
 
 WEIGHTS = Path(__file__).with_name("weights")
 STRIDES = (2, 2, 1)
-BATCH = 64
+BATCH = 16
 
 
 def judge(name: str, patches: Array | None = None, measures: Array | None = None) -> Array:
@@ -29,20 +29,21 @@ def judge(name: str, patches: Array | None = None, measures: Array | None = None
 
 def cut_patch(mask: Mask, left: int, top: int, width: int, height: int, shape: tuple[int, int]) -> Array:
     """A box of the mask, which may overhang its edge, as grey levels of the given shape."""
-    box = np.zeros((height, width), np.uint8)
-    seen = mask[max(top, 0) : max(top + height, 0), max(left, 0) : max(left + width, 0)]
-    box[max(-top, 0) :, max(-left, 0) :][: len(seen), : seen.shape[1]] = seen
+    box = mask[max(top, 0) : max(top + height, 0), max(left, 0) : max(left + width, 0)]
+    if box.shape != (height, width):
+        seen, box = box, np.zeros((height, width), np.uint8)
+        box[max(-top, 0) :, max(-left, 0) :][: len(seen), : seen.shape[1]] = seen
     return shrink(box, shape)
 
 
 def shrink(picture: Mask, shape: tuple[int, int]) -> Array:
     """Like `INTER_AREA`, at a fraction of its cost: a thin stroke fades, but is never skipped."""
+    height, width = shape
     while True:
-        down, across = (have > 4 * want for have, want in zip(picture.shape, shape, strict=True))
+        down, across = len(picture) > 4 * height, picture.shape[1] > 4 * width
         if not (down or across):
-            break
+            return cv2.resize(cv2.resize(picture, (2 * width, 2 * height)), (width, height))
         picture = cv2.resize(picture, (picture.shape[1] >> across, len(picture) >> down))
-    return cv2.resize(cv2.resize(picture, (2 * shape[1], 2 * shape[0])), shape[::-1])
 
 
 @cache
@@ -51,13 +52,25 @@ def _weights(name: str) -> Arrays:
     return {key: array.astype(np.float32) for key, array in stored.items()}
 
 
+@cache
+def _windows(height: int, width: int, size: int, stride: int) -> Array:
+    """For each output row and column, the flat indices of the pixels that a kernel covers."""
+    pixels = np.arange(height * width).reshape(height, width)
+    windows = sliding_window_view(pixels, (size, size))[::stride, ::stride]
+    return windows.reshape(*windows.shape[:2], -1)
+
+
 def _convolve(weights: Arrays, patches: Array) -> Array:
-    maps = patches[..., None] * np.float32(1 / 255)
+    count, height, width = patches.shape
+    maps = patches.reshape(count, -1, 1) * np.float32(1 / 255)
     for layer, stride in enumerate(STRIDES):
         kernel = weights[f"kernel{layer}"]
-        windows = sliding_window_view(maps, kernel.shape[:3], axis=(1, 2, 3))[:, ::stride, ::stride]
-        flat = windows.reshape(-1, kernel[..., 0].size) @ kernel.reshape(-1, kernel.shape[3])
-        flat += weights[f"bias{layer}"]
-        maps = np.maximum(flat, 0, out=flat).reshape(*windows.shape[:3], -1)
+        windows = _windows(height, width, len(kernel), stride)
+        height, width, _ = windows.shape
+        seen = maps.take(windows, axis=1, mode="clip").reshape(count * height * width, -1)
+        flat = (seen @ kernel.reshape(seen.shape[1], -1)).reshape(count, -1)
+        flat += np.tile(weights[f"bias{layer}"], height * width)
+        maps = cv2.threshold(flat, 0, 0, cv2.THRESH_TOZERO, dst=flat)[1].reshape(count, height * width, -1)
     # Where along the line a shape stands says nothing; how high it stands does.
-    return np.concatenate([maps.mean(axis=2), maps.max(axis=2)], axis=2).reshape(len(patches), -1)
+    columns = np.ascontiguousarray(np.moveaxis(maps.reshape(count, height, width, -1), 2, 0))
+    return np.concatenate([columns.mean(axis=0), columns.max(axis=0)], axis=2).reshape(count, -1)

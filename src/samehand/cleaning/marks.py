@@ -40,7 +40,7 @@ def wide_marks(parts: Components, pen: float, spacing: float) -> Array:
 
 
 def mark_patches(parts: Components, chosen: Array) -> Array:
-    return np.stack([shrink(parts.picture(index), PATCH) for index in chosen])
+    return np.stack([shrink(picture, PATCH) for picture in parts.pictures(chosen)])
 
 
 def mark_measures(parts: Components, pen: float, spacing: float) -> Array:

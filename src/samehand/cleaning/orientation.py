@@ -1,5 +1,7 @@
 """Which way up a page is, from the shapes of its writing."""
 
+from dataclasses import dataclass
+
 import numpy as np
 
 from samehand.arrays import Array, Mask
@@ -14,15 +16,23 @@ ZOOMS = (0.5, 0.7, 1.0, 1.4)
 """A hand that misleads at one size seldom does at the others."""
 LOOKS = (6, 18, 96)
 """Patches at each zoom. The first look settles most upright pages."""
-LIKELY = 1.5
+LIKELY = 2.5
 SURE = 2.5
 """Leads in standard errors: over the way the page came, to turn it, and over every other way, to be sure."""
 
 
-def quarter_turns(mask: Mask, parts: Components, pen: float) -> tuple[int, bool]:
-    """How many quarter turns anticlockwise make a level page upright, and whether that is sure.
+@dataclass(frozen=True)
+class Orientation:
+    turns: int
+    """Quarter turns anticlockwise that make the page upright."""
+    sure: bool
+    mirrored: bool
 
-    A page stays as it came unless another way up is clearly better.
+
+def find_orientation(mask: Mask, parts: Components, pen: float, *, faint: bool) -> Orientation:
+    """A level page stays as it came unless another way up is clearly better.
+
+    `faint` writing may also turn out to be mirrored: the other side of the sheet, showing through.
     """
     side = PATCH_SIDE * letter_size(parts, pen)
     # Patches of a few words overlap, and do not count as so many opinions.
@@ -33,14 +43,15 @@ def quarter_turns(mask: Mask, parts: Components, pen: float) -> tuple[int, bool]
             orientation_patches(mask, parts.runs, ink_so_far, side * zoom, (np.arange(count) + phase) / count)
             for zoom, phase in zip(ZOOMS, (0.1, 0.6, 0.35, 0.85), strict=True)
         ]
-        votes = judge("orientation", np.concatenate(patches)).clip(min=-5)
+        votes = judge("orientation", np.concatenate(patches))[:, : 8 if faint else 4].clip(min=-6)
         best = int(np.argmax(votes.mean(axis=0)))
         lead = votes[:, [best]] - votes
         certainty = lead.mean(axis=0) / (lead.std(axis=0) + 0.1) * np.sqrt(min(len(votes), distinct))
         sure = bool(np.delete(certainty, best).min() >= SURE)
         if best == 0 and sure:
             break
-    return (best if certainty[0] >= LIKELY else 0), sure
+    mirrored = best >= 4 and certainty[:4].min() >= SURE
+    return Orientation(best if best < 4 and certainty[0] >= LIKELY else 0, sure and best < 4, bool(mirrored))
 
 
 def letter_size(parts: Components, pen: float) -> float:
@@ -55,5 +66,7 @@ def orientation_patches(mask: Mask, runs: Runs, ink_so_far: Array, side: float, 
     """Square patches around the points that lie at the given shares of the way through the ink."""
     side = max(8, round(side))
     centres = runs[np.searchsorted(ink_so_far, (shares * ink_so_far[-1]).astype(np.intp))]
-    corners = zip((centres.middle - side // 2).tolist(), (centres.row - side // 2).tolist(), strict=True)
+    # Off centre, because the exact place of a run's middle would give away how the page was read.
+    shifts = np.random.default_rng(len(runs)).integers(-side * 7 // 10, -side * 3 // 10, (len(centres), 2))
+    corners = (np.column_stack([centres.middle, centres.row]) + shifts).tolist()
     return np.stack([cut_patch(mask, left, top, side, side, PATCH) for left, top in corners])

@@ -18,6 +18,7 @@ FIRST_LOOK = 12
 SURE = 5.0
 """Log odds. A page has print only if some is this plain, so the neatest hand keeps all its words."""
 LEAST_SURE_LETTERS = 12
+REGULAR = 2.0
 
 
 @dataclass(frozen=True, eq=False)
@@ -75,20 +76,34 @@ def printed(mask: Mask, parts: Components) -> Array:
     stretches = Stretches.of(parts)
     legible = stretches.legible()
     odds = np.zeros(len(stretches.body))
-    most_regular = legible[np.argsort(-stretches.regularity[legible], kind="stable")]
-    for chosen in (most_regular[:FIRST_LOOK], most_regular[FIRST_LOOK:]):
-        if len(chosen):
-            odds[chosen] = np.diff(judge("print", stretches.patches(mask, chosen)))[:, 0]
-        sure = (odds >= SURE) & (stretches.regularity >= 1.5)
-        if stretches.letters[sure].sum() < LEAST_SURE_LETTERS:
-            return np.zeros(len(parts), bool)
+    judged = np.zeros(len(odds), bool)
 
-    weight = (stretches.box[2] - stretches.box[0]) * (odds != 0)
+    def look_at(chosen: Array) -> None:
+        if len(chosen := chosen[~judged[chosen]]):
+            odds[chosen] = np.diff(judge("print", stretches.patches(mask, chosen)))[:, 0]
+            judged[chosen] = True
+
+    most_regular = legible[np.argsort(-stretches.regularity[legible], kind="stable")[:FIRST_LOOK]]
+    look_at(most_regular[stretches.regularity[most_regular] >= REGULAR])
+    if stretches.letters[odds >= SURE].sum() < LEAST_SURE_LETTERS:
+        return np.zeros(len(parts), bool)
+    look_at(legible[stretches.regularity[legible] >= REGULAR])
+    if np.count_nonzero(odds >= SURE) > len(legible) / 4:
+        look_at(legible)
+    else:
+        rows = np.zeros(mask.shape[0], bool)
+        for middle, body in zip(stretches.middle[odds >= SURE], stretches.body[odds >= SURE], strict=True):
+            rows[max(0, int(middle - 4 * body)) : int(middle + 4 * body)] = True
+        look_at(legible[rows[stretches.middle[legible].astype(np.intp)]])
+
+    weight = (stretches.box[2] - stretches.box[0]) * judged
     of_phrase = np.bincount(stretches.phrase, weight * odds.clip(-6, 6)) / np.bincount(
         stretches.phrase, weight
     ).clip(1)
     is_print = odds + of_phrase[stretches.phrase] > 3
-    return is_print[stretches.of_part] | _in_line(parts, stretches, is_print, odds > -3)
+    return is_print[stretches.of_part] | _in_line(
+        parts, stretches, is_print, (odds > -3) & (judged | ~np.isin(np.arange(len(odds)), legible))
+    )
 
 
 def _in_line(parts: Components, stretches: Stretches, is_print: Array, may_be: Array) -> Array:

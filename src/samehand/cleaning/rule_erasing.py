@@ -5,6 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from samehand.arrays import Array, Mask
+from samehand.ink.components import Components
 from samehand.ink.measures import ink_beyond
 from samehand.ink.runs import Runs, ranges
 
@@ -19,6 +20,8 @@ class Rule:
     thickness: float
     """The most that the bare rule measures across."""
     solid: bool
+    clear: bool
+    """Whether few other thin marks lie close along it."""
     sure: bool
     """Whether it would be taken for a rule even if it were alone on the page."""
 
@@ -52,6 +55,13 @@ def erase(mask: Mask, rules: list[Rule], pen: float, *, upright: bool) -> None:
         flat[place[depth > step] + step * across] = 0
 
 
+def crumbs(parts: Components, erased: Mask, pen: float) -> Array:
+    """Tiny components with an erased rule on both sides: knots in it, and the places where two crossed."""
+    rows = (parts.top + parts.bottom) // 2
+    left, right = (parts.left - 1).clip(0), parts.right.clip(max=erased.shape[1] - 1)
+    return (parts.size <= 2 * pen + 3) & (erased[rows, left] > 0) & (erased[rows, right] > 0)
+
+
 def _written_over(excess: Array, pen: float) -> Array:
     """Which columns hold a stroke, given by how much each is thicker than the bare rule."""
     thick = Runs.of((excess > 0)[None])
@@ -63,7 +73,9 @@ def _written_over(excess: Array, pen: float) -> Array:
     written[ranges(strokes.start, strokes.length)] = True
     # A curve that sinks into the rule and rises again, like the foot of a "u", runs along it in between.
     sinks, rises = strokes.stop[:-1], strokes.start[1:]
-    gentle = np.maximum(excess[sinks - 1], excess[rises]) <= max(1, pen / 3)
+    back = int(pen / 2) + 1
+    steepness = np.maximum(excess.take(sinks - 1 - back, mode="clip"), excess.take(rises + back, mode="clip"))
+    gentle = (np.maximum(excess[sinks - 1], excess[rises]) <= max(1, pen / 3)) & (steepness <= pen)
     along = gentle & (rises - sinks <= 4 * pen)
     written[ranges(sinks[along], (rises - sinks)[along])] = True
     return written

@@ -81,8 +81,11 @@ def _find(columns: Mask, pen: float, slope: float) -> list[Rule]:
         tried = broken[:: len(broken) // 6 + 1]
         if sum(_shows_alone(crossings, rule) for rule in tried) < 0.4 * len(tried):
             rules = [rule for rule in rules if rule.solid or _shows_alone(crossings, rule)]
-    ruled_paper = sum(rule.sure for rule in rules) >= 3
-    return [rule for rule in rules if rule.sure or ruled_paper]
+    sure = [len(rule.x) for rule in rules if rule.sure]
+    if len(sure) < 3:
+        return [rule for rule in rules if rule.sure]
+    # On ruled paper less will do. A rule that is thickly written on is known by its length.
+    return [rule for rule in rules if rule.sure or rule.clear or len(rule.x) > 0.75 * np.median(sure)]
 
 
 def _chains(column: Array, level: Array) -> list[tuple[Array, Array]]:
@@ -164,12 +167,12 @@ def _trace(crossings: _Crossings, chain_x: Array, chain_level: Array) -> Rule | 
     long_enough = length >= min(least, max(0.9 * width, 25 * pen))
     exact = precision >= 0.88 and seen >= max(least, 0.25 * length)
     sure = exact or (solid and long_enough and seen >= 0.35 * length)
-    if not sure and precision < (0.6 if solid else 0.75):
+    if not sure and precision < 0.5:
         return None
     crossings.free[near[on]] = False
     thickness = np.sort(crossings.thickness[near[on]])
     widest = min(thickness[count * 9 // 10], thickness[count // 2] * 1.3 + 1)
-    return Rule(columns, rows, widest, bool(solid), bool(sure))
+    return Rule(columns, rows, widest, bool(solid), precision >= (0.6 if solid else 0.75), bool(sure))
 
 
 def _shows_alone(crossings: _Crossings, rule: Rule) -> bool:

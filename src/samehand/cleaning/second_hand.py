@@ -19,6 +19,7 @@ CHORDS = (0.25, 0.6)
 """In stroke spacings."""
 ENOUGH_TO_JUDGE = 55
 """Length of outline, in stroke spacings, on letter-sized marks: a word or two."""
+RUNS_ENOUGH = 25_000
 OTHER_HAND = 0.06
 SURELY_OTHER_HAND = 0.11
 """Squared distances between two inks' histograms of stroke shapes, beyond what chance gives."""
@@ -44,17 +45,17 @@ def second_hands(page: Sorting, ink: Ink) -> Iterator[SecondHand]:
     if not others:
         return
     own = runs[colour == main]
-    own_shapes = _stroke_shapes(own, spacing)
     for other in others:
         marks = runs[colour == other]
-        shapes = _stroke_shapes(marks, spacing)
-        judged = min(shapes.sum(), own_shapes.sum()) >= ENOUGH_TO_JUDGE
-        distance = _distance(shapes, own_shapes) if judged else np.nan
         intrudes = _intrudes(marks, own, spacing)
         if names[other] in MARKERS_COLOURS:
-            foreign = intrudes if not judged else distance > (OTHER_HAND / 3 if intrudes else OTHER_HAND)
+            distance = _distance(marks, own, spacing)
+            foreign = (
+                intrudes if np.isnan(distance) else distance > (OTHER_HAND / 3 if intrudes else OTHER_HAND)
+            )
         else:
-            foreign = intrudes and distance > SURELY_OTHER_HAND and amounts[other] < amounts[main] / 3
+            slight = amounts[other] < amounts[main] / 3
+            foreign = slight and intrudes and _distance(marks, own, spacing) > SURELY_OTHER_HAND
         if foreign:
             yield SecondHand(names[other], marks)
 
@@ -70,13 +71,12 @@ def colour_name(rgb: Array) -> str:
 def _colour_of_runs(page: Sorting, ink: Ink) -> Array:
     """A component is of one ink, unless it is plainly two that cross."""
     parts = page.parts
-    x, y, _ = np.linalg.inv(page.from_ink) @ np.stack(
-        [parts.runs.middle, parts.runs.row, np.ones(len(parts.runs))]
-    )
-    height, width = ink.mask.shape
-    seen = ink.colour_at(y.clip(0, height - 1).astype(np.intp), x.clip(0, width - 1).astype(np.intp)).astype(
-        np.intp
-    )
+    x, y = parts.runs.middle, parts.runs.row
+    if page.turned:
+        height, width = ink.mask.shape
+        x, y, _ = (np.linalg.inv(page.from_ink) @ np.stack([x, y, np.ones_like(x)])).astype(np.intp)
+        x, y = x.clip(0, width - 1), y.clip(0, height - 1)
+    seen = ink.colour_at(y, x).astype(np.intp)
     kinds = len(ink.colours) + 1
     votes = np.bincount(parts.label * kinds + seen, minlength=len(parts) * kinds).reshape(-1, kinds)[:, 1:]
     mixed = votes.max(axis=1) < 0.88 * votes.sum(axis=1)
@@ -85,8 +85,12 @@ def _colour_of_runs(page: Sorting, ink: Ink) -> Array:
 
 def _stroke_shapes(runs: Runs, spacing: float) -> Array:
     """For each letter-sized outline, its length in spacings, shared among pairs of successive directions."""
-    outlines = cv2.findContours(runs.mask(), cv2.RETR_EXTERNAL, cv2.CHAIN_APPROX_NONE)[0]
-    outlines = [outline[:, 0] for outline in outlines if len(outline) > 2.5 * spacing][:400]
+    spare = max(0, len(runs) - RUNS_ENOUGH) // 2
+    runs = runs[spare : len(runs) - spare]
+    top = runs.row[0]
+    band = Runs((runs.row[-1] + 1 - top, runs.shape[1]), runs.row - top, runs.start, runs.stop)
+    outlines = cv2.findContours(band.mask(), cv2.RETR_EXTERNAL, cv2.CHAIN_APPROX_NONE)[0]
+    outlines = [outline[:, 0] for outline in outlines if len(outline) > 2.5 * spacing]
     if not outlines:
         return np.zeros((0, len(CHORDS) * DIRECTIONS**2))
     lengths = np.array([len(outline) for outline in outlines])
@@ -103,8 +107,12 @@ def _stroke_shapes(runs: Runs, spacing: float) -> Array:
     return np.hstack(histograms) / (len(CHORDS) * spacing)
 
 
-def _distance(first: Array, second: Array) -> float:
-    """Chi-square between the two pooled histograms, less the part that their few outlines explain."""
+def _distance(marks: Runs, own: Runs, spacing: float) -> float:
+    """Chi-square between two inks' stroke shapes, less what chance explains. NaN if either has too little."""
+    if (first := _stroke_shapes(marks, spacing)).sum() < ENOUGH_TO_JUDGE:
+        return np.nan
+    if (second := _stroke_shapes(own, spacing)).sum() < ENOUGH_TO_JUDGE:
+        return np.nan
     means = [shapes.sum(axis=0) / shapes.sum() for shapes in (first, second)]
     chance = sum(
         np.square(shapes - shapes.sum(axis=1, keepdims=True) * mean).sum(axis=0)

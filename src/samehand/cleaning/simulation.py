@@ -1,4 +1,4 @@
-"""Simulated strikes and doodles on real writing, to fit and to measure their removal."""
+"""Simulated strikes, doodles and comments on real writing, to fit and to measure their removal."""
 
 import cv2
 import numpy as np
@@ -132,3 +132,12 @@ def _draw(mask: Mask, paths: list[Array], pen: float, random: np.random.Generato
             thickness = max(3, round(3 * pen * random.uniform(0.85, 1.15)) - 1)
             cv2.polylines(fine, [pieces[first : first + 31]], False, (255,), thickness)
     view[cv2.resize(fine, view.shape[::-1], interpolation=cv2.INTER_AREA) > 110] = 255
+
+
+def with_comment(grey: Array, comment: Mask, left: int, top: int, colour: tuple[int, int, int]) -> Array:
+    """An RGB page with more writing in a coloured ink, which darkens whatever it is written over."""
+    page = cv2.cvtColor(grey, cv2.COLOR_GRAY2RGB) if grey.ndim == 2 else grey.copy()
+    view = page[top : top + len(comment), left : left + comment.shape[1]]
+    cover = cv2.GaussianBlur(comment[: len(view), : view.shape[1]], (3, 3), 0.6)[..., None] / 255
+    view[:] = view * (1 - cover * (1 - np.array(colour) / 255))
+    return page

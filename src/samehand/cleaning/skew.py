@@ -19,8 +19,10 @@ def line_strengths(runs: Runs, scale: float) -> Array:
     direction. `scale` is a length, such as the stroke spacing, below which detail says nothing about lines.
     """
     x, y = runs.middle - runs.start.min(), runs.row - runs.row[0]
-    cell = max(scale / 3, (max(x.max(), y[-1]) + 1) / GRID)
-    place = (y / cell).astype(np.intp) * GRID + (x / cell).astype(np.intp)
+    cell = max(scale / 3, (max(x.max(), y[-1]) + 1) / (GRID - 1))
+    # Dither, or the rows that were sampled would beat against the grid and pass for level lines.
+    dither = np.arange(len(runs)) * 40503 & 255
+    place = (y / cell + dither / 256).astype(np.intp) * GRID + (x / cell).astype(np.intp)
     weight = np.minimum(runs.length, 2 * cell)
     density = np.bincount(place, weight, GRID * GRID).astype(np.float32).reshape(GRID, GRID)
     real, imaginary = cv2.split(cv2.dft(density, flags=cv2.DFT_COMPLEX_OUTPUT))

@@ -15,7 +15,8 @@ def faint(parts: Components, ink: Ink, pen: float) -> Array:
     # A few faint letters among firm ones are where the pen ran light, not another page showing through.
     letters = weak & (parts.height > 3 * pen)
     if parts.area[letters].sum() < 0.04 * parts.area[~weak].sum():
-        weak &= ~(letters & _near(parts, ~weak, 5 * pen, rows=0, columns=3))
+        dots = (parts.area > 0.8 * pen**2) & (parts.width < 2 * parts.height)
+        weak &= ~((letters | dots) & _near(parts, ~weak, 5 * pen, rows=1, columns=3))
     return weak | (parts.area < max(2, 0.2 * pen**2))
 
 

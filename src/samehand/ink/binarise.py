@@ -90,20 +90,31 @@ def _sample_strokes(grey: Array, paper: Array, inside: Mask) -> _Strokes | None:
     if len(marks) < 4:
         return None
     peaks = _peaks(darkness, marks)
-    # Rules and specks would mislead, so the marks that go on downwards are preferred.
-    drop = max(4, max(grey.shape) // 600)
-    below = _darkness(grey[(rows + drop).clip(max=len(grey) - 1)], local_paper)
-    below = cv2.dilate(below, np.ones((1, 2 * drop + 1), np.uint8))
-    tall = below[marks.row, marks.middle] > np.maximum(peaks / 2, grain)
-    if np.count_nonzero(tall) >= 20:
-        peaks = peaks[tall]
-        darkness[below <= grain] = 0
+    written = _look_written(grey, rows[marks.row], marks, np.maximum(peaks / 3, grain), local_paper)
+    if np.count_nonzero(written) >= 20:
+        peaks = peaks[written]
+        marks[~written].paint(darkness, 0)
     # Weighing by the square keeps a lot of faint texture or show-through from passing for the ink.
     weights = np.cumsum(np.bincount(peaks, minlength=256) * np.square(np.arange(256) - grain))
     typical = float(np.searchsorted(weights, 0.4 * weights[-1]))
     cores = Runs.of(darkness > max(0.4 * typical, 0.9 * grain))
     breadth = float(np.mean(np.sort(cores.length)[: 3 * len(cores) // 4 + 1]))
     return _Strokes(typical, breadth, grain, not cv2.countNonZero(cv2.inRange(sample, (1,), (254,))))
+
+
+def _look_written(grey: Array, rows: Array, marks: Runs, least: Array, local_paper: Array) -> Array:
+    """Specks and rules would mislead. Writing has more ink a little aside and below, and soon bends."""
+    step = max(2, max(grey.shape) // 1000)
+    lightest = local_paper[marks.row, marks.middle] * (1 - least / 255)
+
+    def inked(drop: int, columns: Array) -> Array:
+        places = (rows + drop) * grey.shape[1] + columns
+        return grey.reshape(-1).take(places, mode="clip").min(axis=0) < lightest
+
+    aside = step * np.arange(1, 4)[:, None]
+    own = marks.middle + np.arange(-1, 2)[:, None]
+    straight = inked(10 * step, own) & inked(-10 * step, own)
+    return inked(3 * step, np.vstack([marks.start - 1 - aside, marks.stop + aside])) & ~straight
 
 
 def _darkness(grey: Array, paper: Array) -> Array:

@@ -12,41 +12,44 @@ TINT_RANGE = 0.75
 LEAST_SHARE = 0.004
 OTHER_TINT = 0.17
 MOST_INKS = 4
-SAMPLES = 30_000
+ROWS_SAMPLED = 200
 _OPPONENTS = np.array([(1, -0.5, -0.5), (0, 0.866, -0.866)], np.float32).T
 
 
 def find_colours(pixels: Array, mask: Mask, firm: Mask, paper: Array) -> tuple[Array, Array]:
     """`Ink.colours` and `Ink.colour_map`. `firm` and `paper` share one coarse grid."""
-    height, width = mask.shape
-    step = max(1, height // len(firm) // 2)
-    runs = Runs.of(mask[::step])
-    rows, columns = runs.row * step, runs.middle
-    cell = rows * firm.shape[0] // height * firm.shape[1] + columns * firm.shape[1] // width
-    on_firm = np.flatnonzero(firm.reshape(-1).take(cell))
     colour_map = np.minimum(firm, 1)
-    if not len(on_firm):
+    # Most pages have one ink, and a few rows are enough to see that.
+    cell, absorbed = _sample(pixels, mask, firm, paper, max(1, min(mask.shape) // ROWS_SAMPLED) | 1)
+    if not len(cell):
         return np.zeros((1, 3), np.uint8), colour_map
-    cell, place = cell[on_firm], (rows * width + columns)[on_firm]
-    seen = pixels.reshape(height * width, -1).take(place, axis=0).astype(np.float32)
-    light = paper.reshape(-1).take(cell)[:, None] * _paper_colour(pixels, mask) + np.float32(1)
-    absorbed = np.broadcast_to((1 - seen / light).clip(0, 1), (len(seen), 3))
-    kind = np.zeros(len(seen), np.intp)
-    if pixels.ndim == 3:
-        tints = _tints(absorbed, cell, firm.shape)
-        centres = _commonest(tints[:: len(tints) // SAMPLES + 1])
-        if len(centres) > 1:
-            # Where two inks cross, each cell must mostly speak for itself.
-            tints = 0.25 * tints + 0.75 * _tint(_pooled(absorbed, cell))
-            kind = np.argmin([np.square(tints - centre) @ np.ones(2) for centre in centres], axis=0)
-            # A firm cell that no sample fell in takes the ink of its neighbours.
-            sampled = np.zeros_like(colour_map)
-            sampled.reshape(-1)[cell] = kind + 1
-            nearby = cv2.dilate(sampled, np.ones((3, 3), np.uint8)).clip(1)
-            colour_map *= np.where(sampled > 0, sampled, nearby)
+    kind = np.zeros(len(cell), np.intp)
+    if pixels.ndim == 3 and len(centres := _commonest(_tints(absorbed, cell, firm.shape))) > 1:
+        cell, absorbed = _sample(pixels, mask, firm, paper, max(1, len(mask) // len(firm) // 2))
+        # Where two inks cross, each cell must mostly speak for itself.
+        tints = 0.25 * _tints(absorbed, cell, firm.shape) + 0.75 * _tint(_pooled(absorbed, cell))
+        kind = np.argmax(tints @ centres.T - np.square(centres).sum(axis=1) / 2, axis=1)
+        # A firm cell that no sample fell in takes the ink of its neighbours.
+        sampled = np.zeros_like(colour_map)
+        sampled.reshape(-1)[cell] = kind + 1
+        nearby = cv2.dilate(sampled, np.ones((3, 3), np.uint8)).clip(1)
+        colour_map *= np.where(sampled > 0, sampled, nearby)
     counts = np.bincount(kind).clip(1)
     means = np.stack([np.bincount(kind, channel) / counts for channel in absorbed.T], axis=1)
     return np.rint(255 * (1 - means)).astype(np.uint8), colour_map
+
+
+def _sample(pixels: Array, mask: Mask, firm: Mask, paper: Array, row_step: int) -> tuple[Array, Array]:
+    """For the firm strokes that some rows cross: their cell, and the share of red, green and blue absorbed."""
+    height, width = mask.shape
+    runs = Runs.of(mask, row_step=row_step)
+    rows, columns = runs.row, runs.middle
+    cell = rows * firm.shape[0] // height * firm.shape[1] + columns * firm.shape[1] // width
+    on_firm = np.flatnonzero(firm.reshape(-1).take(cell))
+    cell, place = cell[on_firm], (rows * width + columns)[on_firm]
+    seen = pixels.reshape(height * width, -1).take(place, axis=0).astype(np.float32)
+    light = paper.reshape(-1).take(cell)[:, None] * _paper_colour(pixels, mask) + np.float32(1)
+    return cell, np.broadcast_to((1 - seen / light).clip(0, 1), (len(seen), 3))
 
 
 def _paper_colour(pixels: Array, mask: Mask) -> Array:
@@ -79,7 +82,7 @@ def _tint(absorbed: Array) -> Array:
     return absorbed @ _OPPONENTS / (absorbed @ np.ones(3, np.float32) + 1e-3)[:, None]
 
 
-def _commonest(tints: Array) -> list[Array]:
+def _commonest(tints: Array) -> Array:
     """The separate peaks of the tints' histogram, highest first."""
     bin_width = 2 * TINT_RANGE / TINT_BINS
     bins = ((tints + TINT_RANGE) / bin_width).astype(np.intp).clip(0, TINT_BINS - 1)
@@ -92,4 +95,4 @@ def _commonest(tints: Array) -> list[Array]:
         centre = (peak + 0.5) * bin_width - TINT_RANGE
         if all(np.linalg.norm(centre - other) > OTHER_TINT for other in centres):
             centres.append(centre)
-    return centres[:MOST_INKS]
+    return np.array(centres[:MOST_INKS], np.float32)

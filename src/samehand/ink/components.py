@@ -61,12 +61,19 @@ class Components:
         columns = (self.left, self.top, self.right, self.bottom, self.area, self.holes)
         return Components(self.runs[kept], label, *(column[chosen] for column in columns))
 
-    def picture(self, index: int) -> Mask:
-        """One component alone, cut to its box."""
-        left, top, right, bottom = self.left[index], self.top[index], self.right[index], self.bottom[index]
-        first, last = np.searchsorted(self.runs.row, (top, bottom))
-        own = self.runs[first + np.flatnonzero(self.label[first:last] == index)]
-        return Runs((bottom - top, right - left), own.row - top, own.start - left, own.stop - left).mask()
+    def pictures(self, indices: Array) -> list[Mask]:
+        """Each of these components alone, cut to its box."""
+        width, height = self.width, self.height
+        ends = np.cumsum((width * height)[indices])
+        origin = np.full(len(self), -1)
+        origin[indices] = ends - (width * height)[indices]
+        own = np.flatnonzero((origin >= 0).take(self.label))
+        runs, label = self.runs[own], self.label[own]
+        starts = origin[label] + (runs.row - self.top[label]) * width[label] + runs.start - self.left[label]
+        pixels = np.zeros(ends[-1] if len(ends) else 0, np.uint8)
+        pixels[ranges(starts, runs.length)] = 255
+        pieces = zip(np.split(pixels, ends), width[indices], strict=False)
+        return [piece.reshape(-1, across) for piece, across in pieces]
 
 
 def enclose(

@@ -6,7 +6,7 @@ from samehand.arrays import Array, Mask
 from samehand.ink.runs import Runs
 
 ROWS_SAMPLED = 800
-WIDTH_SAMPLES = 1500
+WIDTH_SAMPLES = 1000
 
 
 def stroke_spacing(mask: Mask) -> float:
@@ -48,16 +48,13 @@ def width_of_runs(runs: Runs, mask: Mask) -> float:
 
 def ink_beyond(flat: Array, places: Array, step: int, limit: int) -> Array:
     """How many pixels of unbroken ink, up to `limit`, follow each place of a flat mask, `step` apart."""
-    count = np.zeros(len(places), np.intp)
-    going = np.arange(len(places))
-    for distance in range(1, limit + 1):
-        places = places + step
-        inked = np.flatnonzero((flat.take(places, mode="clip") > 0) & (places >= 0) & (places < len(flat)))
-        if not len(inked):
-            break
-        going, places = going.take(inked), places.take(inked)
-        count[going] = distance
-    return count
+    unbroken = np.full(len(places), 1, np.uint8)
+    count, probes = np.zeros(len(places), np.uint16), places.copy()
+    for _ in range(limit):
+        probes += step
+        unbroken &= flat.take(probes, mode="clip")
+        count += unbroken
+    return np.minimum(count, places // -step if step < 0 else (len(flat) - 1 - places) // step)
 
 
 def _row_step(mask: Mask) -> int:

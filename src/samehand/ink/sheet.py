@@ -87,7 +87,10 @@ def _even(ground: Array) -> Mask:
     high = cv2.dilate(ground, window)
     step = cv2.subtract(high, cv2.erode(ground, window))
     if ground.ndim == 3:
+        red, _, blue = cv2.split(ground)
+        warmth = cv2.morphologyEx(cv2.addWeighted(red, 0.5, blue, -0.5, 128), cv2.MORPH_GRADIENT, window)
         step, high = (np.maximum.reduce(cv2.split(image)) for image in (step, high))
+        step = cv2.max(step, cv2.convertScaleAbs(warmth, alpha=3.5))  # Shade seldom changes hue abruptly.
     return (step <= cv2.convertScaleAbs(high, alpha=EDGE_STEP, beta=2)).view(np.uint8)
 
 
