@@ -11,7 +11,7 @@ from samehand.api.describing import (
     batches,
     bring_up_to_date,
     describe_documents,
-    note,
+    documents_in,
 )
 from samehand.api.model import Model
 from samehand.api.results import Failure, nothing_usable
@@ -20,7 +20,6 @@ from samehand.errors import SamehandError
 from samehand.gallery.database import is_gallery
 from samehand.gallery.records import DescribedDocument
 from samehand.gallery.store import Store
-from samehand.pages.sources import find_documents
 
 NO_WRITER = (
     "It has no writer. Name one in a manifest, with --writer or --writer-from-name, or put it in a folder "
@@ -38,7 +37,7 @@ def describe_sources(
     listed: list[Any] = list(sources) if isinstance(sources, list | tuple) else [sources]
     galleries = [source for source in listed if is_gallery(source)]
     others = [source for source in listed if not is_gallery(source)] if galleries else sources
-    documents = find_documents(others, note=note, **how) if len(galleries) < max(len(listed), 1) else []
+    documents = documents_in(others, runner, **how) if len(galleries) < max(len(listed), 1) else []
     if labelled:
         if not galleries and not any(document.writer or document.problem for document in documents):
             raise SamehandError(f"{documents[0].path}: {NO_WRITER}")

@@ -2,10 +2,10 @@
 
 import logging
 from collections.abc import Callable, Iterable, Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cache, lru_cache, partial
 from itertools import islice
-from typing import TypeAlias, TypedDict, TypeVar
+from typing import TypeAlias, TypedDict, TypeVar, Unpack
 
 from samehand.api.model import Model, default_method
 from samehand.api.results import Failure
@@ -27,6 +27,7 @@ from samehand.pages.document import Document, Source
 from samehand.pages.page import Page
 from samehand.pages.reading import packed, read_pages
 from samehand.pages.rosters import Roster
+from samehand.pages.sources import find_documents
 
 Sources: TypeAlias = Source | Iterable[Source]
 Item = TypeVar("Item")
@@ -68,6 +69,27 @@ def batches(items: Iterable[Item], size: int) -> Iterator[list[Item]]:
     items = iter(items)
     while batch := list(islice(items, size)):
         yield batch
+
+
+def documents_in(sources: Sources, runner: Runner, **how: Unpack[SourceOptions]) -> list[Document]:
+    """Splitting a file into pages opens it in a decoder, so that is left to this machine's workers."""
+    per_page = how.pop("per_page", False)
+    documents = find_documents(sources, note=note, **how)
+    if not per_page:
+        return documents
+    local = Runner(runner.workers, progress=runner.progress) if runner.scheduler else runner
+    split = local.map(
+        _pages_apart,
+        documents,
+        "Counting pages",
+        on_crash=lambda document: [replace(document, problem=CRASHED)],
+    )
+    return [page for pages in split for page in pages]
+
+
+def _pages_apart(document: Document) -> list[Document]:
+    with watchdog(DECODING_SECONDS):
+        return find_documents(document, per_page=True)
 
 
 @dataclass(frozen=True)

@@ -8,7 +8,7 @@ from itertools import groupby
 from pathlib import Path
 from typing import Any, Self, Unpack
 
-from samehand.api.describing import SourceOptions, Sources, note
+from samehand.api.describing import SourceOptions, Sources, documents_in
 from samehand.api.enroll import Enrolment, enroll
 from samehand.api.fitting import forget_checkpoints
 from samehand.api.identify import Identification, identify
@@ -19,7 +19,6 @@ from samehand.api.searching import Search
 from samehand.api.verify import Verifications, verify
 from samehand.errors import SamehandError
 from samehand.gallery.store import Store
-from samehand.pages.sources import find_documents
 from samehand.pages.writers import writer_name
 
 
@@ -80,7 +79,7 @@ class Gallery:
 
     def enroll_each(self, sources: Sources, **how: Unpack[SourceOptions]) -> Iterator[Enrolment | Failure]:
         """`enroll`, giving each result as it comes. Nothing is enrolled until it is iterated."""
-        return enroll(self.store, find_documents(sources, note=note, **how), self.runner)
+        return enroll(self.store, documents_in(sources, self.runner, **how), self.runner)
 
     def identify(
         self,
@@ -106,7 +105,7 @@ class Gallery:
         **how: Unpack[SourceOptions],
     ) -> Iterator[Identification | Failure]:
         """`identify`, giving each result as it comes."""
-        documents = find_documents(sources, note=note, **how)
+        documents = documents_in(sources, self.runner, **how)
         return identify(self.search(choose_model(model=model)), documents, self.runner, top)
 
     def verify(
@@ -119,7 +118,7 @@ class Gallery:
         **how: Unpack[SourceOptions],
     ) -> Verifications:
         """Test each document against the writer that it claims. The doubtful ones come first."""
-        documents = find_documents(sources, note=note, **how)
+        documents = documents_in(sources, self.runner, **how)
         results = verify(
             self.search(choose_model(method, model, options), ranking=False), documents, self.runner
         )

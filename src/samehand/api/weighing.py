@@ -40,9 +40,8 @@ class Hand:
         self.writer = documents[0].writer
         self.pages = pages_of(documents)
         self.capitals = [page.reading.capitals for page in self.pages]
-        self.orientation_sure = 2 * sum(page.reading.orientation_sure for page in self.pages) >= len(
-            self.pages
-        )
+        sure = sum(page.reading.orientation_sure for page in self.pages)
+        self.orientation_sure = 2 * sure >= len(self.pages)
 
     @cached_property
     def description(self) -> Description:
@@ -149,7 +148,9 @@ class Weighing:
             return scores, np.full(scores.shape, np.nan)
         traits = (np.stack([hand.traits for hand in side]) for side in (questioned, known))
         log10_lrs = np.array(calibration.log10_lr(compared, *traits), np.float64)
-        sure = np.outer(*([hand.orientation_sure for hand in side] for side in (questioned, known)))
+        sure = np.outer(
+            [hand.orientation_sure for hand in questioned], [hand.orientation_sure for hand in known]
+        )
         log10_lrs[~sure & (log10_lrs < LEAST_WHEN_UNSURE)] = LEAST_WHEN_UNSURE
         log10_lrs[:, [bool(hand.shortage) for hand in known]] = np.nan
         for row, asked in enumerate(questioned):

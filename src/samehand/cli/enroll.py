@@ -28,21 +28,20 @@ def enroll(
     The writer comes from a manifest, from --writer, or from the first folder level below SOURCE.
     After a stop, the same command goes on where it left off.
     """
-    from samehand.api.describing import note
+    from samehand.api.describing import documents_in
     from samehand.api.enroll import Enrolment, WriterEnrolled, enroll
     from samehand.api.gallery import Gallery
-    from samehand.pages.sources import find_documents
 
     runner = make_runner(workers, scheduler)
-    documents = find_documents(
+    documents = documents_in(
         sources,
+        runner,
         writer=writer,
         writer_from_name=writer_from_name,
         per_page=per_page,
         region=region,
         split_every=split_every,
         roster=roster,
-        note=note,
     )
     statuses: Counter[str] = Counter()
     by_writer: dict[str | None, Counter[str]] = {}

@@ -63,6 +63,8 @@ class Database:
         self.is_copy = False
         if create:
             self._create_file()
+        if path.is_dir():
+            raise self._not_a_gallery()
         if not path.is_file():
             raise GalleryError(f"There is no gallery at {path}. Check the name, or make one with `enroll`.")
         with self._plain_errors():

@@ -35,7 +35,7 @@ class Store:
     def __init__(self, path: Path, *, create: bool = False) -> None:
         self.database = Database(path, create=create)
         self.path = path
-        self.forget_index()
+        self._index, self._indexed = SketchIndex(), 0
 
     def close(self) -> None:
         self.database.close()
