@@ -13,7 +13,8 @@ _KNOWN_WRITERS = {"synthetic-a": 0, "synthetic-b": 1, "synthetic-c": 2, "synthet
 _STRANGER = 5
 _BLUE = (25, 45, 140)
 _README = """\
-Synthetic handwriting, drawn by samehand. No person wrote it, and results on it say nothing of accuracy.
+Synthetic handwriting, drawn by samehand. No person wrote it.
+The hands were chosen to be unlike, so results on them say nothing of accuracy.
 
 known/        two pages by each of five synthetic writers, in a folder named after the writer
 questioned/   synthetic-note-1.png   by synthetic-b, with a blue pen

@@ -12,6 +12,9 @@ from samehand.synthetic.alphabet import FORMS, LetterForm, forms_of
 _STEPS = np.linspace(0, 1, 6, endpoint=False)[:, None]
 _HERMITE = _STEPS ** np.arange(4) @ np.array([[1, 0, 0, 0], [0, 0, 1, 0], [-3, 3, -2, -1], [2, -2, 1, 1]])
 """Weights of a curve's start, end, and their tangents, at each step along it."""
+_MOST_UNLIKE = (74, 129, 83, 53, 110, 52, 49, 121)
+"""Hands that share one alphabet are more alike than people are. Those that differ most come first."""
+_SWAPPED = dict(enumerate(_MOST_UNLIKE)) | {hand: place for place, hand in enumerate(_MOST_UNLIKE)}
 
 
 @dataclass(frozen=True, eq=False)
@@ -29,23 +32,33 @@ class Hand:
     word_gap: float
     line_gap: float
     unsteadiness: float
+    lag: float
+    """Steps by which sideways movement trails upright movement, which makes garlands or arcades."""
+    fluency: Array
+    """Steps over which sideways and upright movement are smoothed."""
+    hooks: Array
+    """Where the pen lands before a stroke and flies after it."""
 
 
 @lru_cache(maxsize=256)
 def hand_of(writer: int) -> Hand:
+    writer = _SWAPPED.get(writer, writer)
     random = np.random.default_rng([writer, 1])
     # Each habit steps through its range by an irrational share, so that nearby numbers are unlike hands.
-    shares = (0.5 + writer * np.sqrt([2, 3, 5, 7, 11, 13, 17, 19])) % 1
-    slant, roundness, joining, width, ascent, descent, tilt, belly = shares
+    shares = (0.5 + writer * np.sqrt([2, 3, 5, 7, 11, 13, 17, 19, 23, 29, 31])) % 1
+    slant, roundness, joining, width, ascent, descent, tilt, belly, lag, fluency, squareness = shares
     ascent, descent = 0.65 + 0.7 * ascent, 0.7 + 0.7 * descent
+    stem = random.uniform(-0.13, 0.13)
 
     def in_own_way(form: LetterForm) -> LetterForm:
-        quirk = _bend(random, 0.06)
+        quirk = _bend(random, 0.075)
 
         def reshape(points: Array) -> Array:
             x, y, corner = quirk(points).T
             middle = np.clip(y, 0, 1)
-            x = (x + 0.3 * (belly - 0.5) * np.sin(np.pi * middle)) * (0.8 + 0.55 * width)
+            bow = 0.3 * (belly - 0.5) * np.sin(np.pi * middle) + stem * (y - 0.5) ** 2
+            x = (x + bow) * (0.8 + 0.55 * width)
+            middle -= 0.22 * (squareness - 0.5) * np.sin(2 * np.pi * middle)
             y = middle + ascent * np.maximum(y - 1, 0) + descent * np.minimum(y, 0)
             return np.column_stack([x, y + 0.4 * (tilt - 0.4) * (x - 0.4), corner])
 
@@ -55,12 +68,15 @@ def hand_of(writer: int) -> Hand:
         {letter: in_own_way(forms_of(letter)[random.integers(len(FORMS[letter]))]) for letter in FORMS},
         size=random.uniform(19, 25),
         slant=-0.25 + 0.85 * slant,
-        roundness=0.42 + 0.28 * roundness,
+        roundness=0.12 + 0.6 * roundness,
         joining=0.45 + 0.55 * joining,
         letter_gap=random.uniform(0.24, 0.45),
         word_gap=random.uniform(1.0, 1.7),
         line_gap=1 + ascent + descent + random.uniform(0.5, 1.0),
-        unsteadiness=random.uniform(0.04, 0.055),
+        unsteadiness=random.uniform(0.04, 0.065),
+        lag=2.6 * (lag - 0.5),
+        fluency=0.3 + 2 * fluency * random.uniform(0.3, 1, 2),
+        hooks=random.normal(0, 0.12, (2, 2)),
     )
 
 
@@ -100,13 +116,13 @@ def write_word(hand: Hand, word: str, random: np.random.Generator, haste: float 
         strokes += others
         marks += form.marks
         way_out = form.way_out
-        left = max(stroke[:, 0].max() for stroke in form.strokes) + hand.letter_gap
+        left = max(stroke[:, 0].max() for stroke in form.strokes) + hand.letter_gap * random.uniform(0.7, 1.7)
         if letter.isupper():
             left = max([left, *(mark[:, 0].max() + hand.letter_gap for mark in form.marks)])
     bend = _bend(random, hand.unsteadiness * (1 + haste))
     slant = hand.slant + 0.15 * haste + random.normal(0, 0.04)
     shear = np.array([[1 + 0.15 * haste, 0], [slant, 1 - 0.15 * haste]])
-    return [_curve(bend(stroke), hand.roundness) @ shear for stroke in strokes + marks]
+    return [_performed(_curve(bend(stroke), hand.roundness), hand) @ shear for stroke in strokes + marks]
 
 
 def _curve(points: Array, roundness: float) -> Array:
@@ -119,3 +135,12 @@ def _curve(points: Array, roundness: float) -> Array:
     headings *= roundness * (1 - points[:, 2:])
     knots = np.stack([places[:-1], places[1:], headings[:-1] * lengths, headings[1:] * lengths], axis=1)
     return np.concatenate([(_HERMITE @ knots).reshape(-1, 2), places[-1:]])
+
+
+def _performed(path: Array, hand: Hand) -> Array:
+    """The path as this wrist and these fingers follow it. They, more than the letters, shape its curves."""
+    landing, flight = (np.tile(end, (7, 1)) for end in path[[0, -1]] + hand.hooks)
+    x, y = np.concatenate([landing, path[:1], path, path[-1:], flight]).T
+    weights = np.exp(-0.5 * ((np.arange(-5, 6) - [[hand.lag], [0]]) / hand.fluency[:, None]) ** 2)
+    sideways, upright = weights / weights.sum(axis=1, keepdims=True)
+    return np.column_stack([np.convolve(x, sideways, "valid"), np.convolve(y, upright, "valid")])
