@@ -1,6 +1,6 @@
 """How well, and how fast, pages are turned into writing. Prints the figures of docs/pages.md.
 
-python benchmarks/pages.py [orientation strikes comments wild speed] [--data ../shared/data] [--pages 40]
+python benchmarks/pages.py [orientation strikes comments forms wild speed] [--pages 40]
 """
 
 import argparse
@@ -12,6 +12,7 @@ from pathlib import Path
 
 import cv2
 import numpy as np
+from PIL import Image
 from threadpoolctl import threadpool_limits
 
 from samehand.arrays import Array
@@ -20,6 +21,7 @@ from samehand.cleaning.clean import clean
 from samehand.cleaning.writing import Writing
 from samehand.errors import NoHandwritingError
 from samehand.ink.extract import extract_ink
+from samehand.methods import registry
 from samehand.pages.page import Origin, Page
 from samehand.pages.reading import read_pages
 from samehand.pages.sources import find_documents
@@ -52,8 +54,8 @@ def measure_orientation(data: Path, count: int) -> None:
                 tally.update(wrong_and_sure=not right and writing.orientation_sure)
                 if turns == 0:
                     tally.update(upright_turned=not right, with_print="print" in dict(writing.set_aside))
-                    for reason, runs in writing.set_aside:
-                        lost[reason] += runs.length.sum() / np.count_nonzero(writing.ink.mask)
+                    for reason, layer in writing.removed.items():
+                        lost[reason] += np.count_nonzero(layer) / np.count_nonzero(writing.ink.mask)
         losses = ", ".join(
             f"{reason} {4 * share / tally['pages']:.2%}" for reason, share in lost.most_common()
         )
@@ -124,8 +126,9 @@ def measure_comments(data: Path, count: int) -> None:
             )
     for case, values in shares.items():
         red, black = np.array(values).T
+        most = np.mean(red > 0.5)
         print(
-            f"  {case:28} red {red.mean():.1%} (most of it on {np.mean(red > 0.5):.0%} of pages); black {black.mean():.1%}"
+            f"  {case:28} red {red.mean():.1%} (most of it on {most:.0%} of pages); black {black.mean():.1%}"
         )
 
 
@@ -137,13 +140,65 @@ def _first_line(grey: Array) -> Array:
     return mask[: first + 30 + int(np.argmin(profile[first + 30 : first + 130]))]
 
 
+def measure_forms(data: Path, count: int) -> None:
+    print(
+        "Change of the true writer's score, as a share of the lead over the second writer (target: under 0.2)"
+    )
+    method = registry.create("default", {})
+    trial = data / "eval" / "trials" / "paragraphs"
+    known = find_documents(trial / "known.csv")
+    writers = sorted({str(document.writer) for document in known})[: max(count, 2)]
+    pooled = [
+        method.pool(
+            [
+                method.describe(read(page.pixels))
+                for own in known
+                if own.writer == writer
+                for page in read_pages(own)
+            ]
+        )
+        for writer in writers
+    ]
+    asked = [document for document in find_documents(trial / "questioned.csv") if document.writer in writers]
+    pages = [next(iter(read_pages(document))).pixels for document in asked]
+    changes: dict[str, list[float]] = {}
+    for index, grey in enumerate(pages[: count // 2]):
+        comment = 255 - pages[index - 1][: len(pages[index - 1]) // 2, :1400]
+        forms = {
+            "negative": 255 - grey,
+            "half size": cv2.resize(grey, None, fx=0.5, fy=0.5, interpolation=cv2.INTER_AREA),
+            "four times": cv2.resize(grey, None, fx=4, fy=4, interpolation=cv2.INTER_CUBIC),
+            "sideways": np.rot90(grey),
+            "upside down": np.rot90(grey, 2),
+            **{
+                f"askew {angle}": np.asarray(
+                    Image.fromarray(grey).rotate(angle, Image.Resampling.BICUBIC, True, fillcolor=255)
+                )
+                for angle in (-2, 5, -15)
+            },
+            "red comment": simulation.with_comment(grey, comment, 600, len(grey) // 3, RED),
+        }
+        described = [method.describe(read(pixels)) for pixels in (grey, *forms.values())]
+        scores = method.compare_all(described, pooled)
+        own = writers.index(str(asked[index].writer))
+        lead = scores[0, own] - np.delete(scores[0], own).max()
+        for form, score in zip(forms, scores[1:, own], strict=True):
+            changes.setdefault(form, []).append(abs(score - scores[0, own]) / lead)
+    for form, shares in changes.items():
+        under = np.mean(np.less(shares, 0.2))
+        print(
+            f"  {form:12} median {np.median(shares):.3f}, worst {max(shares):.2f}; under 0.2 on {under:.0%} of {len(shares)}"
+        )
+
+
 def measure_wild(data: Path, count: int) -> None:
     print("Wild pages")
     for document in find_documents(data / "wild"):
         for page in read_pages(document):
             try:
                 writing = clean(extract_ink(page))
-                result = f"about {writing.words} words; removed {', '.join(writing.removed)}. {' '.join(writing.notes)}"
+                removed, notes = ", ".join(writing.removed), " ".join(writing.notes)
+                result = f"about {writing.words} words; removed {removed}. {notes}"
             except NoHandwritingError as error:
                 result = str(error)
             print(f"  {Path(page.origin.path).name} page {page.origin.number}: {result}")
@@ -184,6 +239,7 @@ def main() -> None:
         "orientation": measure_orientation,
         "strikes": measure_strikes,
         "comments": measure_comments,
+        "forms": measure_forms,
         "wild": measure_wild,
         "speed": measure_speed,
     }

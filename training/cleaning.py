@@ -1,6 +1,6 @@
 """Fit the small networks of `samehand.cleaning`: orientation, print, and struck-out words and doodles.
 
-    python training/cleaning.py [--data ../shared/data/train] [--only orientation|print|marks]
+    python training/cleaning.py [--data ../shared/data/train] [--only orientation|upside-down|print|marks]
 
 The handwriting comes from the training pages alone. Print, strikes and doodles are simulated.
 """
@@ -8,6 +8,7 @@ The handwriting comes from the training pages alone. Print, strikes and doodles 
 import argparse
 import csv
 from collections.abc import Callable, Iterator
+from functools import partial
 from pathlib import Path
 
 import cleaning_examples
@@ -17,7 +18,7 @@ import safetensors.numpy
 import torch
 from torch import nn
 
-from samehand.arrays import Array, Arrays, Mask
+from samehand.arrays import Array, Arrays
 from samehand.cleaning.clean import drop_drawings, level_marks
 from samehand.cleaning.judge import STRIDES, WEIGHTS
 from samehand.ink.extract import extract_ink
@@ -28,6 +29,8 @@ BATCH = 128
 CHANNELS = (1, 16, 32, 40)
 KERNELS = (5, 3, 3)
 HIDDEN = 64
+COLLECTIONS = ("csafe", "wills", "bnhtrd", "ahawp")
+"""Unjoined Latin, joined Latin, Bengali and Arabic. One upside down can look like another upright."""
 Batch = tuple[torch.Tensor | None, torch.Tensor | None, torch.Tensor]
 
 
@@ -110,6 +113,17 @@ def fit_orientation(pages: list[Runs]) -> None:
     fit("orientation", 8, len(patches), batch, 26_000)
 
 
+def fit_upside_down(pages: list[Runs], kinds: list[int]) -> None:
+    patches, labels = map(torch.from_numpy, cleaning_examples.line_patches(pages, kinds))
+    inverted = torch.arange(2).repeat_interleave(BATCH // 2)
+
+    def batch(chosen: Array) -> Batch:
+        upright, other = patches[chosen].chunk(2)
+        return torch.cat([upright, other.flip(1, 2)]), None, 2 * labels[chosen] + inverted
+
+    fit("upside-down", 2 * len(COLLECTIONS), len(labels), batch, 12_000)
+
+
 def fit_print(pages: list[Runs]) -> None:
     patches, labels = map(torch.from_numpy, cleaning_examples.print_or_hand(pages))
 
@@ -127,22 +141,27 @@ def fit_marks(pages: list[Runs]) -> None:
     fit("marks", 3, len(labels), lambda chosen: (patches[chosen], measures[chosen], labels[chosen]), 6500)
 
 
-def training_masks(data: Path) -> Iterator[Mask]:
+def training_pages(data: Path) -> Iterator[tuple[Runs, int]]:
     with (data / "train.csv").open(encoding="utf-8") as manifest:
         for row in csv.DictReader(manifest):
             pixels = np.asarray(cv2.imread(str(data / row["path"]), cv2.IMREAD_GRAYSCALE))
             page = level_marks(extract_ink(Page(pixels, Origin(row["path"]), "")))
             drop_drawings(page)
-            yield page.mask
+            yield page.parts.runs, COLLECTIONS.index(Path(row["path"]).parts[0])
 
 
 def main() -> None:
-    fits = {"orientation": fit_orientation, "print": fit_print, "marks": fit_marks}
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--data", type=Path, default=Path("../shared/data/train"))
-    parser.add_argument("--only", choices=fits)
+    parser.add_argument("--only", choices=("orientation", "upside-down", "print", "marks"))
     arguments = parser.parse_args()
-    pages = [Runs.of(mask) for mask in training_masks(arguments.data)]
+    pages, kinds = map(list, zip(*training_pages(arguments.data), strict=True))
+    fits = {
+        "orientation": fit_orientation,
+        "upside-down": partial(fit_upside_down, kinds=kinds),
+        "print": fit_print,
+        "marks": fit_marks,
+    }
     for name in [arguments.only] if arguments.only else fits:
         fits[name](pages)
 

@@ -11,7 +11,13 @@ from PIL import Image, ImageDraw, ImageFont
 from samehand.arrays import Array, Mask
 from samehand.cleaning import simulation
 from samehand.cleaning.marks import DOODLE, STRUCK_OUT, WORD, mark_measures, mark_patches, wide_marks
-from samehand.cleaning.orientation import PATCH_SIDE, letter_size, orientation_patches
+from samehand.cleaning.orientation import (
+    LINE_PATCH,
+    PATCH_SIDE,
+    full_contrast,
+    letter_size,
+    orientation_patches,
+)
 from samehand.cleaning.printed import Stretches
 from samehand.cleaning.sorting import Sorting
 from samehand.ink.runs import Runs
@@ -45,6 +51,27 @@ def upright_patches(pages: list[Runs]) -> Array:
             orientation_patches(page.mask, runs, np.cumsum(runs.length), side, random.random(count))
         )
     return np.concatenate(patches)
+
+
+def line_patches(pages: list[Runs], kinds: list[int]) -> tuple[Array, Array]:
+    """Upright stretches of line, and the kind of writing in each. Kind 0, unjoined Latin, gets twice its share."""
+    random = np.random.default_rng(4)
+    patches, labels = [], []
+    for kind in sorted(set(kinds)):
+        own = [runs for runs, other in zip(pages, kinds, strict=True) if other == kind]
+        for page in _varied(
+            own * round((1400 if kind == 0 else 700) / len(own)), random, shear=0.35, tilt=2.0
+        ):
+            side = PATCH_SIDE * letter_size(page.parts, page.pen) * random.lognormal(-0.2, 0.28)
+            runs = page.parts.runs
+            shares = random.random(int(np.clip(len(runs) / side, 8, 80)))
+            patches.append(
+                full_contrast(
+                    orientation_patches(page.mask, runs, np.cumsum(runs.length), side, shares, LINE_PATCH)
+                )
+            )
+            labels.append(np.full(len(shares), kind))
+    return np.concatenate(patches), np.concatenate(labels)
 
 
 def print_or_hand(pages: list[Runs]) -> tuple[Array, Array]:

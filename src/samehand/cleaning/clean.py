@@ -1,7 +1,5 @@
 """From ink to writing."""
 
-import cv2
-
 from samehand.cleaning import specks
 from samehand.cleaning.drawings import dashes, long_lines, stamps
 from samehand.cleaning.marks import DOODLE, STRUCK_OUT, classify_marks
@@ -83,6 +81,7 @@ def clean(ink: Ink) -> Writing:
         page.turned,
         page.from_ink,
         tuple(page.set_aside),
+        page.ruled,
     )
 
 
@@ -94,11 +93,9 @@ def level_marks(ink: Ink) -> Sorting:
     pen = width_of_runs(sampled, ink.mask)
     strengths = line_strengths(sampled, 5 * pen)
     unruled = erase_rules(ink.mask, pen, nearest_skew(strengths))
-    page = Sorting(ink.mask.copy() if unruled is None else unruled)
+    page = Sorting(ink.mask.copy() if unruled is None else unruled, ruled=unruled is not None)
     if unruled is not None:
-        rules = cv2.subtract(ink.mask, unruled)
-        page.set_aside.append(("rules", Runs.of(rules)))
-        page.drop("rules", crumbs(page.parts, rules, pen))
+        page.drop("rules", crumbs(page.parts, ink.mask, pen))
     page.drop("noise", specks.faint(page.parts, ink, pen))
     _require_marks(page, BLANK)
     if unruled is not None:

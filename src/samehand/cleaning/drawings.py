@@ -65,7 +65,7 @@ def _lone_cells(filled: Array) -> Array:
 
 
 def dashes(parts: Components, pen: float, spacing: float) -> Array:
-    """Level strokes that stand alone and are longer than a hyphen or a t-bar: underlines and ends of rules."""
+    """Level strokes that stand alone and outrun any hyphen or t-bar: underlines and ends of rules."""
     flat = (parts.height <= 2.5 * pen) | (parts.total() <= 1.3 * parts.height)
     bare = parts.area < 1.7 * pen * parts.width
     return flat & bare & (parts.width >= 4 * np.maximum(spacing, parts.height))

@@ -15,9 +15,10 @@ PATCH = (32, 64)
 WORD, STRUCK_OUT, DOODLE = range(3)
 LEAST_WIDTH = 1.5
 """In stroke spacings. A narrower mark costs little if it stays."""
-SUSPECT = 0.04
-SURE = 0.9
-"""The probabilities of not being a word at which a mark is looked at, and at which it is removed."""
+SUSPECT = -2.2
+"""The log odds against being a word, by the measures alone, at which a mark is looked at."""
+SURE = 2.0
+"""The sum of those and the network's log odds at which it is removed."""
 
 
 def classify_marks(parts: Components, pen: float, spacing: float) -> Array:
@@ -25,13 +26,16 @@ def classify_marks(parts: Components, pen: float, spacing: float) -> Array:
     kinds = np.full(len(parts), WORD)
     wide = wide_marks(parts, pen, spacing)
     measures = mark_measures(parts, pen, spacing)
-    suspects = wide[judge("suspects", measures=measures[wide])[:, WORD] < np.log(1 - SUSPECT)]
+    suspicion = _odds_against_word(judge("suspects", measures=measures[wide]))
+    suspects, suspicion = wide[suspicion > SUSPECT], suspicion[suspicion > SUSPECT]
     if not len(suspects):
         return kinds
     verdicts = judge("marks", mark_patches(parts, suspects), measures[suspects])
-    for index, verdict in zip(suspects, verdicts, strict=True):
-        if verdict[WORD] < np.log(1 - SURE):
-            kinds[_within(parts, index, spacing)] = np.argmax(verdict)
+    odds = _odds_against_word(verdicts)
+    # One crossed letter, such as a t or an A, is much like a struck-out word of one letter.
+    sure = (odds > 0) & (odds + suspicion > SURE + 2 * (parts.width[suspects] < 3 * spacing))
+    for index, verdict in zip(suspects[sure], verdicts[sure], strict=True):
+        kinds[_within(parts, index, spacing)] = np.argmax(verdict)
     return kinds
 
 
@@ -71,6 +75,10 @@ def mark_measures(parts: Components, pen: float, spacing: float) -> Array:
     weight = np.sqrt(area) * ((width >= LEAST_WIDTH * spacing) + 0.01)
     usual = weight @ own / weight.sum()
     return np.column_stack([own, own - usual, np.full(len(parts), np.log(pen / spacing))])
+
+
+def _odds_against_word(verdicts: Array) -> Array:
+    return np.logaddexp(verdicts[:, STRUCK_OUT], verdicts[:, DOODLE]) - verdicts[:, WORD]
 
 
 def _within(parts: Components, index: int, spacing: float) -> Array:

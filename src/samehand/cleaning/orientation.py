@@ -10,6 +10,7 @@ from samehand.ink.components import Components
 from samehand.ink.runs import Runs
 
 PATCH = (32, 32)
+LINE_PATCH = (28, 60)
 PATCH_SIDE = 3.0
 """In units of `letter_size`."""
 ZOOMS = (0.5, 0.7, 1.0, 1.4)
@@ -62,11 +63,19 @@ def letter_size(parts: Components, pen: float) -> float:
     return float(shorter[order[np.searchsorted(weight, weight[-1] / 2)]])
 
 
-def orientation_patches(mask: Mask, runs: Runs, ink_so_far: Array, side: float, shares: Array) -> Array:
-    """Square patches around the points that lie at the given shares of the way through the ink."""
-    side = max(8, round(side))
+def orientation_patches(
+    mask: Mask, runs: Runs, ink_so_far: Array, side: float, shares: Array, shape: tuple[int, int] = PATCH
+) -> Array:
+    """Patches around the points that lie at the given shares of the way through the ink."""
+    height, width = (max(8, round(side * length / min(shape))) for length in shape)
     centres = runs[np.searchsorted(ink_so_far, (shares * ink_so_far[-1]).astype(np.intp))]
     # Off centre, because the exact place of a run's middle would give away how the page was read.
-    shifts = np.random.default_rng(len(runs)).integers(-side * 7 // 10, -side * 3 // 10, (len(centres), 2))
-    corners = (np.column_stack([centres.middle, centres.row]) + shifts).tolist()
-    return np.stack([cut_patch(mask, left, top, side, side, PATCH) for left, top in corners])
+    shifts = np.random.default_rng(len(runs)).uniform(0.3, 0.7, (len(centres), 2)) * (width, height)
+    corners = (np.column_stack([centres.middle, centres.row]) - shifts.astype(np.intp)).tolist()
+    return np.stack([cut_patch(mask, left, top, width, height, shape) for left, top in corners])
+
+
+def full_contrast(patches: Array) -> Array:
+    """So that a fine pen shows as plainly as a broad one."""
+    darkest = patches.max(axis=(1, 2), keepdims=True).clip(1)
+    return (patches * (np.float32(255) / darkest)).astype(np.uint8)

@@ -55,11 +55,11 @@ def erase(mask: Mask, rules: list[Rule], pen: float, *, upright: bool) -> None:
         flat[place[depth > step] + step * across] = 0
 
 
-def crumbs(parts: Components, erased: Mask, pen: float) -> Array:
-    """Tiny components with an erased rule on both sides: knots in it, and the places where two crossed."""
+def crumbs(parts: Components, ruled: Mask, pen: float) -> Array:
+    """Tiny components that had a rule on both sides in `ruled`: knots in it, and where two rules crossed."""
     rows = (parts.top + parts.bottom) // 2
-    left, right = (parts.left - 1).clip(0), parts.right.clip(max=erased.shape[1] - 1)
-    return (parts.size <= 2 * pen + 3) & (erased[rows, left] > 0) & (erased[rows, right] > 0)
+    left, right = (parts.left - 1).clip(0), parts.right.clip(max=ruled.shape[1] - 1)
+    return (parts.size <= 2 * pen + 3) & (ruled[rows, left] > 0) & (ruled[rows, right] > 0)
 
 
 def _written_over(excess: Array, pen: float) -> Array:

@@ -14,8 +14,9 @@ from samehand.ink.runs import Runs
 class Sorting:
     """Owns `mask` and changes it in place. `parts` are always its components."""
 
-    def __init__(self, mask: Mask) -> None:
+    def __init__(self, mask: Mask, *, ruled: bool = False) -> None:
         self.mask = mask
+        self.ruled = ruled
         self.parts = Components.of(mask)
         self.set_aside: list[tuple[str, Runs]] = []
         self.turned = 0.0

@@ -1,7 +1,7 @@
 """The handwriting of one page, with everything else taken away."""
 
 from dataclasses import dataclass, field
-from functools import cached_property
+from functools import cached_property, reduce
 
 import cv2
 import numpy as np
@@ -31,6 +31,8 @@ class Writing:
     """The rotation from (x, y, 1) in the ink's mask to this mask."""
     set_aside: tuple[tuple[str, Runs], ...] = ()
     """What `removed` is drawn from."""
+    ruled: bool = False
+    """Whether rules were erased. They are the ink that is neither kept nor in `set_aside`."""
 
     @classmethod
     def of(cls, mask: Mask) -> "Writing":
@@ -55,6 +57,14 @@ class Writing:
         layers: dict[str, Mask] = {}
         for reason, runs in self.set_aside:
             runs.paint(layers.setdefault(reason, np.zeros(self.mask.shape, np.uint8)), 255)
+        if self.ruled:
+            known = reduce(np.maximum, (layer for why, layer in layers.items() if why != "rules"), self.mask)
+            ink = self.ink.mask
+            if self.turned:
+                # Resampling moves the edges of strokes a little, and those slivers are no rules.
+                ink = cv2.warpAffine(ink, self.from_ink[:2], self.mask.shape[::-1], flags=cv2.INTER_NEAREST)
+                known = cv2.dilate(known, np.ones((3, 3), np.uint8))
+            layers["rules"] = cv2.subtract(ink, known)
         return layers
 
     @property

@@ -10,7 +10,7 @@ from samehand.ink.paper import resized
 from samehand.ink.runs import Runs
 
 FAINTEST_INK = 14
-SURELY_INK = 0.5
+SURELY_INK = 0.58
 """Of the darkness at the heart of a typical stroke."""
 POSSIBLY_INK = 0.21
 """The same, for a pixel that is darker than its surroundings: a hairline, or a stroke that fades."""
@@ -18,6 +18,12 @@ FIRM_INK = 0.55
 """The same, for a mark that must stand by itself. Show-through and smudges stay below it."""
 ALWAYS_FIRM = 80
 """Pencil beside black print reaches this darkness."""
+SURROUNDINGS = 1.0
+"""Between the two, a pixel must be this dark beside the mean around it, which keeps narrow loops open."""
+GRAINY_FROM = 2.4
+"""Strokes of this breadth in pixels are smoothed. Narrower ones would be lost."""
+SMALL_PICTURE = 2400
+"""With fewer pixels along its longer side, smoothing closes loops unless the strokes are half as broad again."""
 ROWS_SAMPLED = 160
 
 
@@ -60,11 +66,11 @@ def binarise(levels: list[Array], paper: Array, inside: Mask) -> Binarised:
     surely = max(SURELY_INK * strokes.darkness, possibly)
     window = 2 * round(1.2 * strokes.breadth / 2**level) + 1
     needed = cv2.blur(shade, (window, window))
-    cv2.addWeighted(needed, 0.9, local_paper, 0.4 * possibly / 255, 0, dst=needed)
+    cv2.addWeighted(needed, SURROUNDINGS, local_paper, 0.4 * possibly / 255, 0, dst=needed)
     cv2.max(needed, cv2.convertScaleAbs(local_paper, alpha=possibly / 255), dst=needed)
     cv2.min(needed, cv2.convertScaleAbs(local_paper, alpha=surely / 255), dst=needed)
     limit = resized(cv2.subtract(local_paper, needed), grey)
-    if strokes.breadth >= 2.4:
+    if strokes.breadth >= GRAINY_FROM * (1.5 if max(grey.shape) < SMALL_PICTURE else 1):
         grey = cv2.GaussianBlur(grey, (3, 3), 0)  # Joins the grains of pencil and of a dry ballpoint.
     mask = cv2.compare(grey, limit, cv2.CMP_LT, dst=limit)
 

@@ -40,7 +40,7 @@ def find_colours(pixels: Array, mask: Mask, firm: Mask, paper: Array) -> tuple[A
 
 
 def _sample(pixels: Array, mask: Mask, firm: Mask, paper: Array, row_step: int) -> tuple[Array, Array]:
-    """For the firm strokes that some rows cross: their cell, and the share of red, green and blue absorbed."""
+    """For the firm strokes that some rows cross: their cells, and how much of each channel they absorb."""
     height, width = mask.shape
     runs = Runs.of(mask, row_step=row_step)
     rows, columns = runs.row, runs.middle
