@@ -140,11 +140,11 @@ def _refuse_repeats(documents: Sequence[Document], records: Sequence[Mapping[str
     for document, record in zip(documents, records, strict=True):
         for digest in record["pages"]:
             if (earlier := first.setdefault(digest, document)) is not document:
-                raise SamehandError(f"{document.path} repeats a page of {earlier.path}. Remove one of them.")
+                raise SamehandError(f"{document.path} repeats a page of {earlier.path}. Remove one.")
 
 
 def _claim(folder: Path, settings: dict[str, Any]) -> None:
-    """Take an empty folder, or one that holds this very study. Saved cells of any other would be wrong here."""
+    """Take an empty folder, or one that holds this very study. Another's cells would be wrong here."""
     if folder.exists() and not folder.is_dir():
         raise SamehandError(f"{shown(folder)} is a file. Give --out a folder.")
     folder.mkdir(mode=0o700, parents=True, exist_ok=True)

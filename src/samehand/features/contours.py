@@ -32,7 +32,8 @@ class Contours:
     @cached_property
     def curve(self) -> Array:
         """The points without the pixels' staircase, which bends short chords and adds 5% of length."""
-        curve, before, after = self.points.astype(np.float32), self.along(-1), self.along(1)
+        curve: Array = self.points.astype(np.float32)
+        before, after = self.along(-1), self.along(1)
         for _ in range(2):
             curve = (curve.take(before, axis=0) + curve + curve.take(after, axis=0)) / 3
         return curve

@@ -66,7 +66,7 @@ def macro_micro_sums(parts: Parts) -> Array:
         ]
         micro = np.sum([gsc_bits(character.crop()) for character in characters], axis=0)
         sums.append(
-            np.r_[len(characters), len(characters) * np.divide(macro, [*MACRO_UNITS.values()]), micro]
+            np.r_[len(characters), len(characters) * np.array(macro) / [*MACRO_UNITS.values()], micro]
         )
     return np.array(sums)
 

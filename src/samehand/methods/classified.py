@@ -22,6 +22,8 @@ from samehand.methods.classifiers.examples import Training
 from samehand.methods.classifiers.fusion import RULES, fuse
 
 FOLDS = 5
+MOST_EXAMPLES = 20_000
+"""The SVM's kernel matrix of this many takes 1.6 GB."""
 CLASSIFIER_OPTIONS = ("classifier", "fusion", "hidden", "epochs")
 
 
@@ -67,6 +69,11 @@ class ClassifiedMethod(Method):
 
     def fit_identifier(self, samples: Sequence[Sample], seed: int) -> None:
         self.writers, examples = self.line_groups(samples)
+        if "svm" in self.classifiers and len(examples.labels) > MOST_EXAMPLES:
+            raise SamehandError(
+                f"These pages make {len(examples.labels):,} examples, and the SVM of {self.name} takes at most "
+                f"{MOST_EXAMPLES:,}. Use fewer pages, or --option classifier=knn."
+            )
         fitted = self._fit_committee(self.inputs(examples.sums), examples.labels, examples.folds, seed)
         self._fitted |= prefixed("identifier", fitted)
 
@@ -82,11 +89,11 @@ class ClassifiedMethod(Method):
         own_groups: dict[str, dict[str, int]] = {writer: {} for writer in label}
         for sample in samples:
             own_groups[sample.writer].setdefault(sample.group, len(own_groups[sample.writer]))
-        rows = []
+        rows, per_class = [], min(10, max(1, MOST_EXAMPLES // 2 // len(label)))
         for sample in samples:
             own, pieces = (
                 own_groups[sample.writer],
-                self.cut(sample.description, -(-10 // per_writer[sample.writer])),
+                self.cut(sample.description, -(-per_class // per_writer[sample.writer])),
             )
             for index, sums in enumerate(pieces):
                 if len(own) > 1:

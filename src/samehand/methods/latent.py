@@ -88,7 +88,7 @@ class Latent(ClassifiedMethod):
         self._fitted |= prefixed("verifier", self._fit_committee(differences, same, folds, seed))
 
     def pair_confidences(self, lines: Array, known: Array) -> Array:
-        """Classifiers x pairs x (different, same), for sums of lines and the known sums to set against each."""
+        """Classifiers x pairs x (different, same), for the sums of lines and of known writing."""
         differences = np.abs(self.inputs(lines) - self.inputs(known))
         return committee_confidences(self.classifiers, self._part("verifier"), differences)
 

@@ -30,7 +30,8 @@ class Mlp:
         weights = network.first_weights(targets, rng)
         held = (examples.folds == 0) & (examples.folds.max() > 0)
         epochs = self._best_epoch(network, weights, vectors, targets, held, training.epochs)
-        # Writers have few examples, so the held-out ones are too many to lose.
+        # Writers have too few examples to lose the held-out ones. So train again on all, and longer in step.
+        epochs = min(training.epochs, round(epochs / (1 - held.mean())))
         trained = deque([weights], maxlen=1)
         trained.extend(islice(self.descend(network, weights, vectors, targets), epochs))
         return {"weights": trained[0], "sizes": np.array(sizes)}
@@ -58,8 +59,8 @@ class Mlp:
         return best
 
 
-MLP1 = Mlp(1, 100, logistic=True, descend=scaled_conjugate_gradients, patience=60)
-MLP2 = Mlp(2, 200, logistic=False, descend=levenberg_marquardt, patience=5)
+MLP1 = Mlp(1, 100, logistic=True, descend=scaled_conjugate_gradients, patience=100)
+MLP2 = Mlp(2, 200, logistic=False, descend=levenberg_marquardt, patience=10)
 
 
 def _inputs(vectors: Array) -> Array:

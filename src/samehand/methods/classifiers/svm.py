@@ -48,7 +48,7 @@ def grid_search(examples: Examples, training: Training) -> tuple[float, float]:
 
     @cache
     def right(cost: float, gamma: float) -> int:
-        kernel, count = _kernel(squared, gamma), 0
+        kernel, count = _kernel(squared.copy(), gamma), 0
         for fold in np.unique(folds[folds >= 0]):
             held = folds == fold
             weights, biases = one_against_all(kernel[np.ix_(~held, ~held)], targets[~held], cost)
@@ -73,7 +73,9 @@ def _searched(examples: Examples, seed: int) -> Array:
 
 
 def _kernel(squared: Array, gamma: float) -> Array:
-    return np.exp(squared * np.float32(-gamma * _UNIT))
+    """In the place of `squared`, which is the largest thing in memory."""
+    squared *= np.float32(-gamma * _UNIT)
+    return np.exp(squared, out=squared)
 
 
 def one_against_all(kernel: Array, targets: Array, cost: float) -> tuple[Array, Array]:
