@@ -27,8 +27,7 @@ from threadpoolctl import threadpool_limits
 
 import samehand
 from samehand.api.describing import Recipe, batches, describe_document, revision
-from samehand.api.model import default_method
-from samehand.gallery.sketches import LONGEST_VECTOR, sketch_of
+from samehand.gallery.sketches import LONGEST_VECTOR, SKETCH_BITS
 from samehand.gallery.store import Store
 from samehand.pages.sources import find_documents
 from samehand.synthetic.pages import synthetic_page
@@ -212,20 +211,15 @@ class Bench:
 
 
 def fill_with_synthetic_vectors(path: Path, count: int) -> None:
-    """Two pages a writer. All have one synthetic page's ink and arrays, but each has a random vector."""
-    document = describe_document(Recipe(keep_ink=True), *find_documents(synthetic_page(0, lines=3, dpi=150)))
+    """Two pages a writer. All have one synthetic page's ink and arrays, and the sketch of a random vector."""
+    document = describe_document(Recipe(keep_ink=True), *find_documents(synthetic_page(20, lines=3, dpi=150)))
     [page], random = document.pages, np.random.default_rng(0)
-    shape = page.description["vector"].shape
     with closing(Store(path, create=True)) as store:
         store.adopt_revision(revision())
         for numbers in batches(range(count), 1000):
             with store.writing():
                 for number in numbers:
-                    vector = random.standard_normal(shape, np.float32)
-                    baseline = page.description | {"vector": vector / np.linalg.norm(vector)}
-                    reading = replace(
-                        page.reading, baseline=baseline, sketch=sketch_of(default_method().vector(baseline))
-                    )
+                    reading = replace(page.reading, sketch=random.bytes(SKETCH_BITS // 8))
                     pages = (replace(page, digest=str(number), reading=reading),)
                     store.add(replace(document, writer=f"synthetic-{number // 2}", pages=pages), None)
 

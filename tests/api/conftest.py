@@ -1,8 +1,40 @@
 import shutil
 
+import numpy as np
 import pytest
 
 from samehand import Gallery, Runner
+from samehand.api.describing import Recipe, describe_document
+from samehand.api.model import default_model
+from samehand.pages.sources import find_documents
+
+
+class SyntheticCalibration:
+    """Synthetic writers share one set of letters, so they are no sample of the shipped population."""
+
+    population = "Synthetic writers."
+
+    def __init__(self, same, different):
+        self.same, self.different = same, different
+
+    def log10_lr(self, scores, questioned_traits, known_traits):
+        return np.clip(8 * (scores - self.different) / (self.same - self.different) - 3.5, -4, 4)
+
+    def cautions(self, questioned_traits, known_traits):
+        return []
+
+
+@pytest.fixture(scope="session")
+def calibration_for_synthetic_writers(synthetic_page):
+    documents = find_documents([synthetic_page(1, 3), synthetic_page(1, 1), synthetic_page(2, 1)])
+    asked, *known = (describe_document(Recipe(), document).pages[0].description for document in documents)
+    return SyntheticCalibration(*default_model().method.compare_all([asked], known)[0])
+
+
+@pytest.fixture
+def synthetic_calibration(calibration_for_synthetic_writers, monkeypatch):
+    """For tests of what the verbs do with likelihood ratios, whatever the shipped calibration says."""
+    monkeypatch.setitem(vars(default_model()), "calibration", calibration_for_synthetic_writers)
 
 
 @pytest.fixture(scope="session")

@@ -13,6 +13,8 @@ from samehand.api.model import default_model
 from samehand.evidence import wording
 from samehand.pages.sources import find_documents
 
+pytestmark = pytest.mark.usefixtures("synthetic_calibration")
+
 
 def test_the_same_hand_outscores_another(synthetic_page):
     same = samehand.compare(synthetic_page(1, 3), synthetic_page(1, 1))
@@ -74,14 +76,13 @@ def test_a_known_page_by_someone_else_is_pointed_out(synthetic_page):
     assert "<array 3>" in note
 
 
-def test_a_page_by_two_people_is_pointed_out_and_a_region_parts_them(synthetic_page):
+def test_a_region_chooses_one_of_two_hands_on_a_page(synthetic_page):
     upper, lower = synthetic_page(1, 3), synthetic_page(2, 3)
     width = min(upper.shape[1], lower.shape[1])
     page = np.vstack([upper[:, :width], lower[:, :width]])
-    whole = samehand.compare(page, synthetic_page(1, 1))
-    part = samehand.compare(page, synthetic_page(1, 1), region=(0, 0, width, len(upper)))
-    assert [any("two people" in note for note in result.notes) for result in (whole, part)] == [True, False]
-    assert part.score > whole.score
+    regions = (0, 0, width, len(upper)), (0, len(upper), width, len(page))
+    results = [samehand.compare(page, synthetic_page(1, 1), region=region) for region in regions]
+    assert [result.conclusion for result in results] == ["same", "different"]
 
 
 def test_an_unsure_orientation_excludes_nobody(synthetic_page):

@@ -143,7 +143,7 @@ def test_a_read_only_gallery_is_searched_and_left_as_it_is(gallery, runner, synt
         )
     before = gallery.path.read_bytes()
     with Gallery(gallery.path, runner=runner) as read_only:
-        assert read_only.identify(synthetic_page(1, 3))[0].match == "synthetic-b"
+        assert read_only.identify(synthetic_page(1, 3))[0].candidates[0].writer == "synthetic-b"
         with pytest.raises(SamehandError, match="read-only"):
             read_only.enroll(synthetic_page(1, 3))
         with pytest.raises(SamehandError, match="read-only"):

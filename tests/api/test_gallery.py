@@ -9,6 +9,8 @@ import samehand
 from samehand import Failure, Gallery, SamehandError
 from samehand.api import searching
 
+pytestmark = pytest.mark.usefixtures("synthetic_calibration")
+
 
 def pages_by_writer(gallery):
     return {entry.writer: entry.pages for entry in gallery.writers()}
@@ -90,12 +92,12 @@ def test_an_enrolled_sheet_is_not_evidence_for_its_own_writer(empty_gallery, syn
 
 
 def test_single_lines_are_pooled(empty_gallery, synthetic_page):
-    ratios = []
+    scores = []
     for seeds in ([10], range(11, 17)):
         empty_gallery.enroll([synthetic_page(1, seed, lines=1) for seed in seeds], writer="lines")
-        ratios.append(empty_gallery.verify(synthetic_page(1, 3), writer="lines")[0].log10_lr)
+        scores.append(empty_gallery.verify(synthetic_page(1, 3), writer="lines")[0].score)
     assert pages_by_writer(empty_gallery) == {"lines": 7}
-    assert ratios[1] > ratios[0]
+    assert scores[1] > scores[0]
 
 
 def test_a_booklet_lists_its_blank_page_and_shows_the_page_by_someone_else(

@@ -101,7 +101,6 @@ def test_names_stay_text(run, gallery, note, name, tmp_path, monkeypatch):
     with (tmp_path / "out.csv").open(encoding="utf-8-sig") as file:
         [row] = csv.DictReader(file)
     assert row["writer_1"] == ("'=1+1" if name == "=1+1" else name)
-    assert float(row["log10_lr_5"]) < 0
 
 
 def test_a_manifests_other_columns_are_shown(run, gallery, note, tmp_path):

@@ -1,12 +1,13 @@
 """Pages, and parts of a page, that do not look as if the writer of the rest wrote them."""
 
 from collections.abc import Sequence
+from typing import cast
 
 import numpy as np
 
 from samehand.api.describing import batches
-from samehand.api.model import default_method
-from samehand.evidence.calibration import shipped_calibration
+from samehand.api.model import default_method, default_model
+from samehand.evidence.calibration import Calibration
 from samehand.gallery.records import DescribedPage
 
 PAGE_DISAGREES = -1.0
@@ -16,12 +17,16 @@ MOST_OTHERS = 12
 """Enough pages to stand for the rest, however many there are."""
 
 
+def default_calibration() -> Calibration:
+    return cast(Calibration, default_model().calibration)
+
+
 def odd_pages(pages: Sequence[DescribedPage], others: Sequence[DescribedPage] = ()) -> list[DescribedPage]:
     """Those of `pages` that disagree with the rest of them and with `others`."""
     everything = [*pages, *others]
     if len(everything) < 2:
         return []
-    method, calibration = default_method(), shipped_calibration()
+    method, calibration = default_method(), default_calibration()
     sample = everything[:: max(1, len(everything) // MOST_OTHERS)]
     odd = []
     for batch in batches(pages, 64):
@@ -40,6 +45,6 @@ def part_notes(page: DescribedPage) -> list[str]:
     if split is None:
         return []
     score, upper, lower = split
-    if shipped_calibration().log10_lr(np.array([[score]]), upper[None], lower[None]).item() > PART_DISAGREES:
+    if default_calibration().log10_lr(np.array([[score]]), upper[None], lower[None]).item() > PART_DISAGREES:
         return []
     return ["Parts of the page disagree, so two people may have written it. Choose a part with --region."]

@@ -128,7 +128,7 @@ def compare_described(
     used = weighing.compared_with(0, 0) or reference
     notes = [
         *finding.notes,
-        *known_page_notes(used.pages),
+        *known_page_notes(used.odd_pages),
         *(f"{document.path}: {note}" for document in known for note in reading_notes(document)),
         *(f"{failure.path} was left out. {failure.error}" for failure in failures),
     ]

@@ -36,9 +36,12 @@ class Sheets:
         return [other for other in nearest if is_copy(page, other)]
 
 
-def stored_copies(store: Store, page: DescribedPage, looked_at: int = LOOKED_AT) -> list[DescribedDocument]:
+def stored_copies(
+    store: Store, page: DescribedPage, looked_at: int, least_likeness: float = 0.0
+) -> list[DescribedDocument]:
     """The gallery's captures of this page's sheet, each as its document with that page alone in it."""
-    ids = [key for key, _ in store.index().nearest(page.reading.sketch, looked_at)]
+    alike = store.index().nearest(page.reading.sketch, looked_at)
+    ids = [key for key, likeness in alike if likeness >= least_likeness]
     if (stored := store.find_page(page.digest)) and stored.id not in ids:
         ids.append(stored.id)
     nearest = store.pages_as_documents(ids).values()

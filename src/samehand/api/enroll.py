@@ -7,6 +7,7 @@ from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from typing import Any, Literal
 
+from samehand.api.agreement import odd_pages
 from samehand.api.copies import skipped_as_copy, stored_copies, without_copies
 from samehand.api.describing import bring_up_to_date, columns_of, describe_documents, note
 from samehand.api.findings import DocumentResult, document_fields, known_page_notes
@@ -16,7 +17,8 @@ from samehand.api.runner import Runner
 from samehand.api.weighing import Hand
 from samehand.arrays import Array
 from samehand.errors import DocumentError
-from samehand.gallery.records import DescribedDocument, pages_of
+from samehand.gallery.records import DescribedDocument, DescribedPage, pages_of
+from samehand.gallery.sketches import likeness
 from samehand.gallery.store import Store
 from samehand.pages.document import Document
 from samehand.pages.files import file_digest
@@ -27,6 +29,12 @@ COMMIT_SECONDS = 0.25
 """Documents that arrive within this time share a transaction, as each one waits for the disk."""
 DOCUMENTS_CHECKED = 8
 """How many of a writer's documents a new one is checked against."""
+PAGES_LOOKED_AT = 2
+ALIKE = 0.3
+"""The cosine of two sketches that few pages by different writers reach, and that captures of one sheet pass.
+
+The checks below run in the one process that writes, so they are made only where this leaves a doubt.
+"""
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -136,7 +144,7 @@ def _add(store: Store, document: DescribedDocument, key: str | None) -> Enrolmen
     writer = document.writer
     pages, skipped, relabelled, identical = [], [], [], 0
     for page in document.pages:
-        copies = stored_copies(store, page)
+        copies = stored_copies(store, page, PAGES_LOOKED_AT, ALIKE)
         if labelled := [copy for copy in copies if writer and copy.writer not in (None, writer)]:
             return Failure(
                 document.path,
@@ -162,8 +170,19 @@ def _add(store: Store, document: DescribedDocument, key: str | None) -> Enrolmen
         if stored := store.find_page(digest):
             store.remove_page(stored)
     if writer is not None:
-        others = store.documents(store.document_ids([writer])[-DOCUMENTS_CHECKED:]).values()
-        notes += known_page_notes(pages, pages_of(others)) if others else []
+        notes += known_page_notes(_unlike_the_writers_others(store, writer, pages))
     # With a page left out, the key would say that the whole document is there.
     store.add(kept, None if skipped else key)
     return Enrolment(**document_fields(kept, notes), writer=writer, status="enrolled")
+
+
+def _unlike_the_writers_others(
+    store: Store, writer: str, pages: Sequence[DescribedPage]
+) -> list[DescribedPage]:
+    others = pages_of(store.documents(store.document_ids([writer])[-DOCUMENTS_CHECKED:]).values())
+    if not others:
+        return []
+    sketches = [other.reading.sketch for other in others]
+    return odd_pages(
+        [page for page in pages if likeness(page.reading.sketch, sketches).max() < ALIKE], others
+    )

@@ -130,10 +130,10 @@ def reading_notes(document: DescribedDocument) -> list[str]:
     ]
 
 
-def known_page_notes(pages: Sequence[DescribedPage], others: Sequence[DescribedPage] = ()) -> list[str]:
+def known_page_notes(odd: Sequence[DescribedPage]) -> list[str]:
     return [
         f"The known page {page.label} disagrees with the writer's other pages. Check who wrote it."
-        for page in odd_pages(pages, others)
+        for page in odd
     ]
 
 

@@ -7,12 +7,11 @@ import numpy as np
 from samehand.api.copies import stored_copies
 from samehand.api.describing import bring_up_to_date
 from samehand.api.fitting import fit, resumable
-from samehand.api.model import Model, default_method
+from samehand.api.model import Model
 from samehand.api.runner import Runner
 from samehand.api.weighing import Copies, Hand, Weighing, hands_of
 from samehand.arrays import Array
 from samehand.errors import SamehandError
-from samehand.gallery.sketches import sketch_of
 from samehand.gallery.store import Store
 
 WHOLE_UP_TO = 1500
@@ -81,10 +80,9 @@ class Search:
 
     def _shortlist(self, questioned: Hand, top: int) -> list[Hand]:
         wanted = max(SHORTLIST, 2 * top)
-        sketch = sketch_of(default_method().vector(questioned.baseline))
         count = 4 * wanted
         while True:
-            ids = [page for page, _ in self.store.index().nearest(sketch, count)]
+            ids = [page for page, _ in self.store.index().nearest(questioned.sketch, count)]
             owners = {page.id: page.writer or page.document for page in self.store.stored_pages(ids)}
             best = list(dict.fromkeys(owners[page] for page in ids if page in owners))[:wanted]
             if len(best) >= min(wanted, self.searched) or len(ids) < count:

@@ -128,7 +128,7 @@ def _verification(search: Search, everyone: Weighing, row: int) -> Verification 
     notes = [
         *map(copy_note, copies.values()),
         *finding.notes,
-        *known_page_notes(weighing.known[place[1]].pages),
+        *known_page_notes(weighing.known[place[1]].odd_pages),
     ]
     return Verification(
         **document_fields(document, list(dict.fromkeys(notes))),

@@ -7,12 +7,14 @@ from typing import Literal, TypeAlias
 
 import numpy as np
 
+from samehand.api.agreement import odd_pages
 from samehand.api.model import Model, default_method
 from samehand.arrays import Array
 from samehand.errors import TooLittleWritingError
 from samehand.evidence import wording
 from samehand.features.capitals import not_comparable
 from samehand.gallery.records import DescribedDocument, DescribedPage, pages_of
+from samehand.gallery.sketches import likeness, sketch_of
 from samehand.methods.base import Description
 
 Conclusion: TypeAlias = Literal["same", "different", "inconclusive", "duplicate", "not-comparable"]
@@ -58,6 +60,16 @@ class Hand:
         return default_method().pool([page.reading.baseline for page in self.pages])
 
     @cached_property
+    def sketch(self) -> bytes:
+        if len(self.pages) == 1:
+            return self.pages[0].reading.sketch
+        return sketch_of(default_method().vector(self.baseline))
+
+    @cached_property
+    def odd_pages(self) -> list[DescribedPage]:
+        return odd_pages(self.pages)
+
+    @cached_property
     def shortage(self) -> str | None:
         """How much more writing is needed, if there is too little."""
         try:
@@ -77,10 +89,8 @@ class Hand:
     def nearest_to(self, questioned: "Hand") -> DescribedDocument:
         if len(self.documents) == 1:
             return self.documents[0]
-        known = [page.reading.baseline for page in self.pages]
-        scores = default_method().compare_all([questioned.baseline], known)[0]
         owners = [document for document in self.documents for _ in document.pages]
-        return owners[int(scores.argmax())]
+        return owners[int(likeness(questioned.sketch, [page.reading.sketch for page in self.pages]).argmax())]
 
 
 def hands_of(model: Model, documents: Sequence[DescribedDocument]) -> list[Hand]:

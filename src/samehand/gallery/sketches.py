@@ -6,7 +6,7 @@ shortlist: every score that is shown comes from the full descriptions.
 """
 
 import hashlib
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from itertools import islice
 
 import numpy as np
@@ -30,6 +30,16 @@ def sketch_of(vector: Array) -> bytes:
     signs = _SIGNS.reshape(-1, LONGEST_VECTOR)[:, : len(vector)]
     turned = np.fft.rfft(signs * vector, LONGEST_VECTOR)[:, 1:]
     return np.packbits([turned.real > 0, turned.imag > 0]).tobytes()
+
+
+def likeness(sketch: bytes, others: Sequence[bytes]) -> Array:
+    """The estimated cosine with each of a few others."""
+    words = np.frombuffer(b"".join(others), np.uint64).reshape(-1, _WORDS)
+    return _cosines(np.bitwise_count(words ^ np.frombuffer(sketch, np.uint64)).sum(axis=1))
+
+
+def _cosines(differing_bits: Array) -> Array:
+    return np.cos(np.pi / SKETCH_BITS * differing_bits)
 
 
 class SketchIndex:
@@ -67,5 +77,5 @@ class SketchIndex:
         )[: self._count]
         best = np.argpartition(differing, min(count, self._count) - 1)[:count]
         best = best[np.lexsort((best, differing[best]))]
-        cosines = np.cos(np.pi / SKETCH_BITS * differing[best])
+        cosines = _cosines(differing[best])
         return list(zip(np.concatenate(self._keys)[best].tolist(), cosines.tolist(), strict=True))

@@ -1,0 +1,38 @@
+"""The verbs with the shipped model and calibration, on real handwriting."""
+
+import cv2
+import numpy as np
+import pytest
+
+import samehand
+from samehand.pages.sources import find_documents
+
+
+@pytest.fixture(scope="module")
+def paragraphs(shared_data):
+    """Two English paragraphs by each of four writers."""
+    by_writer = {}
+    for document in find_documents(shared_data / "eval" / "two-scripts.csv"):
+        if document.script == "latin":
+            by_writer.setdefault(document.writer, []).append(document.path)
+    return list(by_writer.values())[:4]
+
+
+def test_a_writer_is_matched_and_a_stranger_is_not(paragraphs, empty_gallery):
+    for number, (known, _) in enumerate(paragraphs[:3]):
+        empty_gallery.enroll(known, writer=str(number))
+    found, stranger = empty_gallery.identify([paragraphs[0][1], paragraphs[3][1]])
+    assert (found.decision, found.match, stranger.decision) == ("match", "0", "nobody")
+
+
+def test_a_page_by_two_people_is_pointed_out_and_a_page_by_one_is_not(paragraphs):
+    def stacked(*paths):
+        pages = [cv2.imread(path, cv2.IMREAD_GRAYSCALE) for path in paths]
+        width = max(page.shape[1] for page in pages)
+        return np.vstack(
+            [np.pad(page, ((0, 0), (0, width - page.shape[1])), constant_values=255) for page in pages]
+        )
+
+    pages = stacked(paragraphs[0][0], paragraphs[1][1]), stacked(*paragraphs[0])
+    results = [samehand.compare(page, paragraphs[2][0]) for page in pages]
+    assert [any("two people" in note for note in result.notes) for result in results] == [True, False]
