@@ -186,9 +186,8 @@ def measure_forms(data: Path, count: int) -> None:
             changes.setdefault(form, []).append(abs(score - scores[0, own]) / lead)
     for form, shares in changes.items():
         under = np.mean(np.less(shares, 0.2))
-        print(
-            f"  {form:12} median {np.median(shares):.3f}, worst {max(shares):.2f}; under 0.2 on {under:.0%} of {len(shares)}"
-        )
+        typical, worst = np.median(shares), max(shares)
+        print(f"  {form:12} median {typical:.3f}, worst {worst:.2f}; under 0.2: {under:.0%} of {len(shares)}")
 
 
 def measure_wild(data: Path, count: int) -> None:

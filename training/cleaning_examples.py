@@ -54,7 +54,7 @@ def upright_patches(pages: list[Runs]) -> Array:
 
 
 def line_patches(pages: list[Runs], kinds: list[int]) -> tuple[Array, Array]:
-    """Upright stretches of line, and the kind of writing in each. Kind 0, unjoined Latin, gets twice its share."""
+    """Upright stretches of line, and the kind of writing in each. Unjoined Latin (0) counts double."""
     random = np.random.default_rng(4)
     patches, labels = [], []
     for kind in sorted(set(kinds)):

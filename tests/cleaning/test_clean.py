@@ -147,6 +147,22 @@ def test_show_through_behind_writing_goes(page, plain):
     assert share(read((page * back).astype(np.uint8)).mask, grown(plain.mask)) > 0.97
 
 
+@pytest.mark.parametrize("flaw", ["speckled", "dotted", "picture"])
+def test_grain_goes_and_the_writing_stays(page, plain, flaw):
+    pixels = np.pad(page, ((0, 400), (0, 0)), mode="edge")
+    chance = np.random.default_rng(0).random(pixels.shape)
+    if flaw == "speckled":
+        pixels[chance < 0.03] = 0
+    elif flaw == "picture":
+        pixels[-330:-30, 300:900] = (chance[-330:-30, 300:900] > np.linspace(0.15, 0.6, 600)) * 255
+    else:
+        for row, column in np.ndindex(3, 3):
+            pixels[row + 9 :: 40, column + 9 :: 40] = 90
+    writing = read(pixels)
+    assert share(plain.mask, grown(writing.mask[: len(page)])) > 0.95
+    assert share(writing.mask, grown(np.pad(plain.mask, ((0, 400), (0, 0))))) > 0.96
+
+
 def test_punch_holes_go(page):
     pixels = page.copy()
     for y in (100, len(page) - 100):

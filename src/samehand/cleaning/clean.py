@@ -96,10 +96,14 @@ def level_marks(ink: Ink) -> Sorting:
     page = Sorting(ink.mask.copy() if unruled is None else unruled, ruled=unruled is not None)
     if unruled is not None:
         page.drop("rules", crumbs(page.parts, ink.mask, pen))
+    if (pictures := specks.texture(page.parts)).any():
+        page.drop("drawings", pictures)
+        _require_marks(page, NO_WRITING)
+        pen = page.pen
     page.drop("noise", specks.faint(page.parts, ink, pen))
     _require_marks(page, BLANK)
-    if unruled is not None:
-        # Rules have their own direction, and it is the writing's that counts.
+    if unruled is not None or pictures.any():
+        # Rules and pictures have their own direction, and it is the writing's that counts.
         strengths = line_strengths(page.parts.runs[::5], 5 * pen)
     if skew := askew(strengths):
         page.turn(-skew)

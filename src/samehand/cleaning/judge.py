@@ -62,7 +62,7 @@ def _windows(height: int, width: int, size: int, stride: int) -> Array:
 
 def _convolve(weights: Arrays, patches: Array) -> Array:
     count, height, width = patches.shape
-    maps = patches.reshape(count, -1, 1) * np.float32(1 / 255)
+    maps: Array = patches.reshape(count, -1, 1) * np.float32(1 / 255)
     for layer, stride in enumerate(STRIDES):
         kernel = weights[f"kernel{layer}"]
         windows = _windows(height, width, len(kernel), stride)

@@ -4,6 +4,7 @@ A rule is told from a Bengali headline or an Arabic baseline by what no hand doe
 curve, within a pixel, across many words.
 """
 
+from collections.abc import Iterator
 from dataclasses import dataclass
 
 import cv2
@@ -85,7 +86,25 @@ def _find(columns: Mask, pen: float, slope: float) -> list[Rule]:
     if len(sure) < 3:
         return [rule for rule in rules if rule.sure]
     # On ruled paper less will do. A rule that is thickly written on is known by its length.
-    return [rule for rule in rules if rule.sure or rule.clear or len(rule.x) > 0.75 * np.median(sure)]
+    rules = [rule for rule in rules if rule.sure or rule.clear or len(rule.x) > 0.75 * np.median(sure)]
+    return rules + list(_hidden(crossings, [rule for rule in rules if len(rule.x) > 0.75 * max(sure)]))
+
+
+def _hidden(crossings: _Crossings, rules: list[Rule]) -> Iterator[Rule]:
+    """Look again wherever evenly spaced rules skip a place or two: dense writing can hide a dashed one."""
+    left, right = max(rule.x[0] for rule in rules), min(rule.x[-1] for rule in rules)
+    if len(rules) < 4 or right <= left:
+        return
+    x = np.linspace(left, right, 9)
+    levels = np.stack([rule.y[x.astype(np.intp) - rule.x[0]] - crossings.slope * x for rule in rules])
+    levels = levels[np.argsort(levels[:, 4])]
+    gaps = np.diff(levels[:, 4])
+    pitches = gaps / max(np.percentile(gaps, 30), 1)
+    for upper, lower, pitch in zip(levels, levels[1:], pitches, strict=False):
+        if 1.8 < pitch < 3.2 and abs(pitch - round(pitch)) < 0.15:
+            for level in np.linspace(upper, lower, round(pitch) + 1)[1:-1]:
+                if (rule := _trace(crossings, x, level, expected=True)) is not None:
+                    yield rule
 
 
 def _chains(column: Array, level: Array) -> list[tuple[Array, Array]]:
@@ -124,13 +143,15 @@ def _chains(column: Array, level: Array) -> list[tuple[Array, Array]]:
     return [((strip[own] + 0.5) * STRIP - 0.5, row[own] + 1 + lowest) for own in members]
 
 
-def _trace(crossings: _Crossings, chain_x: Array, chain_level: Array) -> Rule | None:
+def _trace(
+    crossings: _Crossings, chain_x: Array, chain_level: Array, *, expected: bool = False
+) -> Rule | None:
     """Fit a curve to the crossings along a chain, and judge whether it is a rule."""
     step, pen, tolerance = crossings.step, crossings.pen, crossings.tolerance
     strip = STRIP * step
     band = np.array([chain_level.min() - 6 * tolerance, chain_level.max() + 6 * tolerance], np.float32)
     first, last = crossings.level.searchsorted(band)
-    near = first + np.flatnonzero(crossings.free[first:last])
+    near = first + np.flatnonzero(crossings.free[first:last] | expected)
     x, level = crossings.x[near], crossings.level[near]
     centre, half = (chain_x[0] + chain_x[-1]) / 2, (chain_x[-1] - chain_x[0] + strip) / 2
     terms = 2 + (half > 2.5 * strip) + (half > 5 * strip)
@@ -148,7 +169,7 @@ def _trace(crossings: _Crossings, chain_x: Array, chain_level: Array) -> Rule | 
     # Stray hits past the rule's ends are not part of it.
     found = np.sort(x[on])
     dense = np.flatnonzero(found[4:] - found[:-4] <= 14 * step)
-    if len(dense) < 1.2 * STRIP:
+    if len(dense) < STRIP * (0.5 if expected else 1.2):
         return None
     left, right = found[dense[0]], found[dense[-1] + 4]
     within = (x >= left) & (x <= right)
@@ -167,12 +188,12 @@ def _trace(crossings: _Crossings, chain_x: Array, chain_level: Array) -> Rule | 
     long_enough = length >= min(least, max(0.9 * width, 25 * pen))
     exact = precision >= 0.88 and seen >= max(least, 0.25 * length)
     sure = exact or (solid and long_enough and seen >= 0.35 * length)
-    if not sure and precision < 0.5:
+    if not sure and not expected and precision < 0.5:
         return None
     crossings.free[near[on]] = False
     thickness = np.sort(crossings.thickness[near[on]])
     widest = min(thickness[count * 9 // 10], thickness[count // 2] * 1.3 + 1)
-    return Rule(columns, rows, widest, bool(solid), precision >= (0.6 if solid else 0.75), bool(sure))
+    return Rule(columns, rows, widest, bool(solid), bool(precision >= (0.6 if solid else 0.75)), bool(sure))
 
 
 def _shows_alone(crossings: _Crossings, rule: Rule) -> bool:

@@ -7,6 +7,10 @@ from samehand.arrays import Array
 from samehand.ink.components import Components
 from samehand.ink.ink import Ink
 
+MANY_SPECKS = 100
+CROWDED = 16
+"""Specks and pinholes in a square whose side is a 64th of the page. Grainy pencil has a few."""
+
 
 def faint(parts: Components, ink: Ink, pen: float) -> Array:
     """Marks that are nowhere firm: show-through, smudges and the ghosts of rules."""
@@ -23,7 +27,30 @@ def faint(parts: Components, ink: Ink, pen: float) -> Array:
 def stray(parts: Components, spacing: float) -> Array:
     """Small marks far from any letter. Dots, commas and accents are near one."""
     small = parts.size < 0.7 * spacing
-    return small & ~_near(parts, ~small, spacing / 2, rows=4, columns=6)
+    found = small & ~_near(parts, ~small, spacing / 2, rows=4, columns=6)
+    if np.count_nonzero(found) >= MANY_SPECKS:
+        # Dotted or dusty paper has the same specks among the letters.
+        found |= small & (parts.area <= np.percentile(parts.area[found], 75))
+    return found
+
+
+def texture(parts: Components) -> Array:
+    """Printed pictures, shading and grain: whatever lies where specks and pinholes crowd together."""
+    height, width = parts.runs.shape
+    cell = max(32, max(height, width) // 64)
+    shape = (height // cell + 1, width // cell + 1)
+    porous = parts.holes * cell**2 > 40 * parts.area
+    grains = (parts.size <= cell / 8) + parts.holes * porous
+    if grains.sum() < 6 * CROWDED:
+        return np.zeros(len(parts), bool)
+    place = parts.runs.row // cell * shape[1] + parts.runs.middle // cell
+    counts = np.bincount(place, (grains / parts.total()).take(parts.label), shape[0] * shape[1])
+    crowded = cv2.blur(counts.reshape(shape).astype(np.float32), (3, 3)) > CROWDED
+    covered = cv2.dilate(crowded.view(np.uint8), np.ones((3, 3), np.uint8))
+    within = parts.total(covered.reshape(-1).take(place)) > 0.6 * parts.total()
+    # On a speckled fax or photocopy the letters stand out from the grain, and stay.
+    letters = within & (parts.size > cell / 3) & ~(porous & (parts.holes > 3))
+    return within & ~letters if parts.area[letters].sum() > 0.15 * parts.area[within].sum() else within
 
 
 def _near(parts: Components, others: Array, cell_size: float, *, rows: int, columns: int) -> Array:
@@ -31,7 +58,7 @@ def _near(parts: Components, others: Array, cell_size: float, *, rows: int, colu
     cell = max(1, round(cell_size))
     runs = parts.runs[::3]
     runs = runs[np.flatnonzero(others.take(parts.label[::3]))]
-    near = np.zeros((runs.shape[0] // cell + 1, runs.shape[1] // cell + 1), np.uint8)
+    near: Array = np.zeros((runs.shape[0] // cell + 1, runs.shape[1] // cell + 1), np.uint8)
     near[runs.row // cell, runs.middle // cell] = 1
     near = cv2.dilate(near, np.ones((2 * rows + 1, 2 * columns + 1), np.uint8))
     return near[(parts.top + parts.bottom) // (2 * cell), (parts.left + parts.right) // (2 * cell)] > 0

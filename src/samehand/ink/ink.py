@@ -4,9 +4,10 @@ import io
 import zlib
 from dataclasses import dataclass, field
 
+import cv2
 import numpy as np
 import safetensors.numpy
-from PIL import Image, TiffImagePlugin
+from PIL import Image
 
 from samehand.arrays import Array, Mask
 from samehand.pages.page import Region
@@ -61,10 +62,9 @@ class Ink:
     def from_bytes(cls, stored: bytes) -> "Ink":
         parts = safetensors.numpy.load(stored)
         version, threshold, negative = parts["numbers"].tolist()
-        fax = TiffImagePlugin.TiffImageFile(io.BytesIO(parts["mask"].tobytes()))
         colour_map = np.frombuffer(zlib.decompress(parts["colour_map"].tobytes()), np.uint8)
         return cls(
-            np.array(fax.convert("L")),
+            np.asarray(cv2.imdecode(parts["mask"], cv2.IMREAD_GRAYSCALE)),
             parts["histogram"],
             threshold,
             parts["colours"],
