@@ -26,6 +26,8 @@ def test_every_architecture_trains_and_answers_alike_after_saving_and_loading(
 ):
     name = f"{architecture}-allo-major"
     options = {"weights": "random", "epochs": "1", "steps": "2", "batch": "4", "patches": "2"}
+    if architecture != "basic":
+        options["side"] = "64"
     method = registry.create(name, options)
     method.fit(samples, FitSettings())
     assert method.network.front.features == FEATURES[architecture]
@@ -38,6 +40,15 @@ def test_every_architecture_trains_and_answers_alike_after_saving_and_loading(
     assert np.isfinite(scores := method.rank(questioned[:1])).all()
     assert np.array_equal(loaded.rank(questioned[:1]), scores)
     assert np.array_equal(loaded.vector(questioned[0]), method.vector(questioned[0]))
+
+
+@pytest.mark.parametrize("architecture", CHAR_SIDES)
+@pytest.mark.parametrize("patch", ["char", "allo"])
+def test_every_front_takes_the_papers_patches(architecture, patch):
+    options = NetworkOptions.parse(f"{architecture}-{patch}-mean", {})
+    with torch.device("meta"):  # Shapes alone.
+        patches = torch.zeros(2, options.patch_side, options.patch_side, dtype=torch.uint8)
+        assert architectures.Front(options, 3)(patches).shape == (2, FEATURES[architecture])
 
 
 @pytest.mark.parametrize(("patch", "side"), [("char", 116), ("allo", 58)])

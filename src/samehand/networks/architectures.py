@@ -56,6 +56,11 @@ def rear(architecture: str, features: int, writers: int) -> nn.Sequential:
     return nn.Sequential(*layers, nn.Linear(widths[-1], writers))
 
 
+def patch_rear(architecture: str, features: int, writers: int) -> nn.Sequential:
+    """The rear through which a front learns. The front's features come in at no particular scale."""
+    return nn.Sequential(nn.BatchNorm1d(features), *rear(architecture, features, writers))
+
+
 def _trunk(options: NetworkOptions) -> nn.Module:
     if options.architecture == "basic":
         return basic_trunk(options.patch)

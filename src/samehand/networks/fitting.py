@@ -3,6 +3,7 @@
 import math
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, replace
+from functools import partial
 
 import numpy as np
 import torch
@@ -10,7 +11,7 @@ from torch import Tensor, nn
 
 from samehand.arrays import Array, Arrays
 from samehand.networks import siamese
-from samehand.networks.architectures import rear
+from samehand.networks.architectures import patch_rear
 from samehand.networks.batches import Group, PatchSource
 from samehand.networks.checkpoints import Checkpoints, digest, digest_of_tensors, under
 from samehand.networks.devices import device, memory_advice, mixed_precision, seeded
@@ -20,16 +21,16 @@ from samehand.networks.model import WriterNetwork
 from samehand.networks.options import NetworkOptions
 from samehand.networks.patches import PatchedInk, spread
 from samehand.networks.weights import load_into, starting_weights
+from samehand.networks.whitening import Whitening
 
 LEAST_STEPS = 50
 """In an epoch, so that a few pages are still learned."""
-_CACHED_EPOCHS, _CACHED_STEPS, _CACHED_BATCH = 6, 100, 128
-_CACHED_RATE = 0.01
+_CACHED_EPOCHS, _CACHED_STEPS, _CACHED_BATCH = 4, 100, 128
+_CACHED_RATE = 0.1
 _WHITENING_BATCHES = 64
 _PASSAGES_IN_BAG = 8
 _TWIN_WRITERS = 64
-_TWIN_RATE = 0.1
-_BAG = 1
+_PATCHES_IN_BAG = 8
 
 
 @dataclass(frozen=True)
@@ -90,7 +91,9 @@ class Fitting:
         self.data = digest([[(group.label, group.digest) for group in groups] for groups in self.sides])
         read = [sum(group.patch_count(options.patches) for group in groups) for groups in self.sides]
         self.steps = options.steps or max(LEAST_STEPS, math.ceil(read[0] / options.batch))
-        self.cached_steps = min(_CACHED_STEPS, 10 * self.steps)
+        self.bag = 1 if options.strategy == "major" else max(1, min(_PATCHES_IN_BAG, options.batch // 8))
+        self.passages = sum(passage_count(group.patch_count(options.patches)) for group in course.training)
+        self.cached_steps = min(_CACHED_STEPS, 2 * self.steps)
 
         self.network = _starting_network(options, self.writers, course.earlier)
 
@@ -143,21 +146,22 @@ class Fitting:
         return random.permutation(self.sources[validating].labels)[:most]
 
     def front_lesson(self) -> Lesson:
-        """The front learns to name the writers of patches, whatever the strategy, so all share it."""
+        """The front learns to name the writer of each patch for `major`, and else of a few patches' mean."""
         options, network = self.options, self.network
         with seeded(self.course.seed):
-            own_rear = rear(options.architecture, network.front.features, self.writers).to(device())
+            own_rear = patch_rear(options.architecture, network.front.features, self.writers).to(device())
         if not network.whitening:
             network.rear = own_rear
+        bag = self.bag
 
         def loss(random: np.random.Generator, validating: bool) -> Tensor:
-            labels = self._labels(random, validating, options.batch // _BAG)
-            patches = torch.from_numpy(self.sources[validating].draw(random, labels, _BAG)).to(device())
+            labels = self._labels(random, validating, options.batch // bag)
+            patches = torch.from_numpy(self.sources[validating].draw(random, labels, bag)).to(device())
             with mixed_precision():
-                logits = own_rear(network.front(patches).unflatten(0, (-1, _BAG)).mean(1))
+                logits = own_rear(network.front(patches).unflatten(0, (-1, bag)).mean(1))
             return _cross_entropy(logits, labels)
 
-        name = digest(network.front_name(self.course.checkpoints), options.batch)
+        name = digest(network.front_name(self.course.checkpoints), options.batch, bag, not network.whitening)
         both = nn.ModuleList([network.front, own_rear])
         return Lesson(name, both, loss, options.epochs, self.steps, options.rate, options.patience)
 
@@ -178,18 +182,23 @@ class Fitting:
             self._advance(count)
         return _Cached(passages, for_rear)
 
-    def _examples(self, draw: Callable[[np.random.Generator, Array], Tensor]) -> tuple[Tensor, Tensor]:
-        """Training examples, with their labels, to fit a whitening on."""
+    def _fit_whitening(
+        self, whitening: Whitening, draw: Callable[[np.random.Generator, Array], Tensor]
+    ) -> None:
         random = np.random.default_rng(self.course.seed)
-        labels = [self._labels(random, False, _CACHED_BATCH) for _ in range(_WHITENING_BATCHES)]
+        labels = [
+            self._labels(random, False, _CACHED_BATCH)
+            for _ in range(min(_WHITENING_BATCHES, self.cached_steps))
+        ]
         examples = torch.cat([draw(random, batch) for batch in labels])
-        return examples, torch.from_numpy(np.concatenate(labels)).to(device())
+        with seeded(self.course.seed):
+            whitening.fit(examples, torch.from_numpy(np.concatenate(labels)).to(device()), self.passages)
 
-    def _cached_lesson(
-        self, name: str, module: nn.Module, loss: Callable[..., Tensor], rate: float
-    ) -> Lesson:
+    def _cached_lesson(self, name: str, module: nn.Module, loss: Callable[..., Tensor]) -> Lesson:
         name = digest(name, self.options.patches)
-        return Lesson(name, module, loss, _CACHED_EPOCHS, self.cached_steps, rate, self.options.patience)
+        return Lesson(
+            name, module, loss, _CACHED_EPOCHS, self.cached_steps, _CACHED_RATE, self.options.patience
+        )
 
     def _rear_lesson(self, cached: Sequence[_Cached], front: str) -> Lesson:
         strategy, network = self.options.strategy, self.network
@@ -205,9 +214,9 @@ class Fitting:
             labels = self._labels(random, validating, _CACHED_BATCH)
             return _cross_entropy(network.classify(draw(random, labels, validating)), labels)
 
-        network.whitening.fit(*self._examples(draw))
+        self._fit_whitening(network.whitening, draw)
         both = nn.ModuleList([network.whitening, network.rear])
-        return self._cached_lesson(digest(front, strategy), both, loss, _CACHED_RATE)
+        return self._cached_lesson(digest(front, strategy), both, loss)
 
     def _twin_top_lesson(self, cached: Sequence[_Cached], front: str) -> Lesson:
         top = self.network.twin_top
@@ -217,13 +226,8 @@ class Fitting:
             sides = (cached[0], cached[validating])
             return top(torch.cat([side.passages.means(random, labels, _PASSAGES_IN_BAG) for side in sides]))
 
-        with seeded(self.course.seed):
-            top.whitening.fit(
-                *self._examples(
-                    lambda random, labels: cached[0].passages.means(random, labels, _PASSAGES_IN_BAG)
-                )
-            )
-        return self._cached_lesson(front, top, self._contrastive(embeddings), _TWIN_RATE)
+        self._fit_whitening(top.whitening, partial(cached[0].passages.means, size=_PASSAGES_IN_BAG))
+        return replace(self._cached_lesson(front, top, self._contrastive(embeddings)), may_keep_start=True)
 
     def _twins_lesson(self, twin_front: nn.Module, front: str) -> Lesson:
         options, top = self.options, self.network.twin_top

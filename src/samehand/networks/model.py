@@ -7,7 +7,7 @@ import torch
 from torch import Tensor, nn
 
 from samehand.arrays import Array, Arrays
-from samehand.networks.architectures import Front, rear
+from samehand.networks.architectures import Front, patch_rear, rear
 from samehand.networks.batches import Group
 from samehand.networks.checkpoints import Checkpoints, digest, digest_of_tensors
 from samehand.networks.devices import device, memory_advice, seeded
@@ -28,8 +28,12 @@ class WriterNetwork(nn.Module):
         self.front = Front(options, writers)
         inputs = SCALARS if options.strategy == "scalar-mean" else self.front.features
         # `major` keeps the rear that learned with the front; every other rear learns from cached features.
-        self.whitening = None if options.strategy == "major" and not options.frozen else Whitening(inputs)
-        self.rear = rear(options.architecture, self.whitening.width if self.whitening else inputs, writers)
+        self.whitening: Whitening | None = None
+        if options.strategy == "major" and not options.frozen:
+            self.rear = patch_rear(options.architecture, inputs, writers)
+        else:
+            self.whitening = Whitening(inputs, writers - 1)
+            self.rear = rear(options.architecture, self.whitening.width, writers)
         self.twin_front = Front(options, writers) if options.twins == "whole" else None
         self.twin_top = TwinTop(self.front.features)
         self.reader = FeatureReader(self.front, options, Checkpoints())
@@ -111,7 +115,7 @@ class WriterNetwork(nn.Module):
 
     @classmethod
     def from_arrays(cls, options: NetworkOptions, arrays: Arrays) -> "WriterNetwork":
-        writers = len(arrays[max(key for key in arrays if key.startswith("rear."))])
+        writers = len(arrays[max(key for key in arrays if key.startswith("rear."))])  # Its last layer.
         with memory_advice(options.batch), seeded(0):
             network = cls(options, writers)
         own = network.state_dict()

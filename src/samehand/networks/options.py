@@ -15,7 +15,7 @@ CHAR_SIDES = {
     "vgg16": 224,
     "resnet101": 224,
 }
-"""The side of a `char` patch in pixels. An `allo` patch has half of it."""
+"""The paper's."""
 
 _CHOICES = {"trunk": ("trained", "frozen"), "twins": ("last", "whole"), "padding": ("yes", "no")}
 _COUNTS = {
@@ -24,6 +24,7 @@ _COUNTS = {
     "steps": (1, 10_000_000),
     "batch": (4, 65_536),
     "patches": (2, 100_000),
+    "side": (64, 1024),
 }
 
 
@@ -32,6 +33,8 @@ class NetworkOptions:
     architecture: str
     patch: str
     strategy: str
+    side: int
+    """Of a `char` patch, in pixels. An `allo` patch has half of it."""
     weights: str = "imagenet"
     """Where the trunk starts: `imagenet`, `random`, or the path of a safetensors file."""
     trunk: str = "trained"
@@ -52,13 +55,19 @@ class NetworkOptions:
     @classmethod
     def parse(cls, name: str, given: Mapping[str, str]) -> "NetworkOptions":
         architecture, patch, strategy = name.split("-", 2)
-        options = cls(architecture, patch, strategy)
+        options = cls(architecture, patch, strategy, CHAR_SIDES[architecture])
         if architecture == "basic":
             options = replace(options, weights="random", batch=128, patches=1500)
         chosen: dict[str, Any] = {key: _value(key, text) for key, text in given.items()}
         options = replace(options, **chosen)
         if architecture == "basic" and options.weights == "imagenet":
             raise SamehandError("The basic network has no ImageNet weights. Leave out --option weights.")
+        if architecture == "basic" and options.side != CHAR_SIDES["basic"]:
+            raise SamehandError("The basic network's patches have a fixed size. Leave out --option side.")
+        if options.input_side < _COUNTS["side"][0] and architecture != "basic":
+            raise SamehandError(
+                "An unpadded allo patch is too small at this side. Give --option side=128 or more."
+            )
         if options.frozen and options.twins == "whole":
             raise SamehandError("twins=whole trains the trunk, and trunk=frozen forbids that. Leave one out.")
         return options
@@ -69,12 +78,12 @@ class NetworkOptions:
 
     @property
     def patch_side(self) -> int:
-        return CHAR_SIDES[self.architecture] // (1 if self.patch == "char" else 2)
+        return self.side // (1 if self.patch == "char" else 2)
 
     @property
     def input_side(self) -> int:
         padded = self.padding == "yes" and self.architecture != "basic"
-        return CHAR_SIDES[self.architecture] if padded else self.patch_side
+        return self.side if padded else self.patch_side
 
     @property
     def departures(self) -> list[str]:
@@ -86,7 +95,9 @@ class NetworkOptions:
             notes.append("weights from a file")
         elif self.frozen or self.architecture != "basic":
             notes.append("random weights" if self.frozen else "from scratch")
-        if self.architecture != "basic" and self.input_side < CHAR_SIDES[self.architecture]:
+        if self.side != CHAR_SIDES[self.architecture]:
+            notes.append(f"patches of {self.patch_side} px")
+        if self.architecture != "basic" and self.input_side < self.side:
             notes.append("unpadded")
         return notes
 

@@ -1,39 +1,51 @@
-"""A fixed linear layer that damps the directions in which one writer's features vary."""
+"""A fixed layer that damps the directions in which one writer's features vary, and evens out their length."""
 
 import torch
 from torch import Tensor, nn
 
-_WIDEST = 512
-_SHRINKAGE = 0.1
+WIDEST = 512
+_SHRINKAGE = 0.02
+_BETWEEN_SHARE = 0.25
+"""Some of the scatter between writers is damped too, or the one or two plainest traits would decide alone."""
 
 
 class Whitening(nn.Module):
-    """It adds nothing that the next dense layer could not learn, but SGD gets there far sooner."""
+    """The dense layers after it learn in seconds what they would otherwise need many epochs for."""
 
     centre: Tensor
     matrix: Tensor
 
-    def __init__(self, features: int) -> None:
+    def __init__(self, features: int, width: int = WIDEST) -> None:
+        """It keeps the `width` directions in which the writers differ most."""
         super().__init__()
-        self.width = min(features, _WIDEST)
+        self.width = min(features, width, WIDEST)
         self.register_buffer("centre", torch.zeros(features))
         self.register_buffer("matrix", torch.eye(features, self.width))
 
-    def fit(self, examples: Tensor, labels: Tensor) -> None:
+    def fit(self, examples: Tensor, labels: Tensor, independent: int) -> None:
+        """The examples come from `independent` pieces of writing. The scatter of few is trusted less."""
         self.centre = examples.mean(0)
         examples = examples - self.centre
-        basis = torch.eye(examples.shape[1], self.width, device=examples.device)
-        if examples.shape[1] > self.width:
-            basis = torch.svd_lowrank(examples, self.width, niter=1)[2]
+        basis = None
+        if examples.shape[1] > WIDEST:
+            # With fewer examples than directions, repeating them changes nothing and fills the basis.
+            enough = examples.repeat(-(-WIDEST // len(examples)), 1)
+            basis = torch.svd_lowrank(enough, WIDEST, niter=1)[2]
             examples = examples @ basis
         _, own, counts = labels.unique(return_inverse=True, return_counts=True)
         means = nn.functional.one_hot(own).T.float() @ examples / counts[:, None]
-        within = (examples - means[own]).double()
-        variances, directions = torch.linalg.eigh(within.T @ within / len(within))
-        floor = _SHRINKAGE * variances.mean() + 1e-6 * examples.var() + 1e-30
+        within, between = (
+            rows.double().T @ rows.double() / len(rows) for rows in (examples - means[own], means)
+        )
+        shrinkage = _SHRINKAGE + len(within) / (2 * independent)
+        floor = shrinkage * within.diagonal().mean() + 1e-6 * between.diagonal().mean() + 1e-30
+        variances, directions = torch.linalg.eigh(within + _BETWEEN_SHARE * between)
         matrix = (directions * (variances.clamp(min=0) + floor).rsqrt()).float()
-        spread = (examples @ matrix).square().mean().sqrt()
-        self.matrix = basis @ matrix / (spread if spread > 0 else 1)
+        if self.width < len(matrix):
+            matrix = matrix @ torch.linalg.svd(means @ matrix)[2][: self.width].T
+        self.matrix = (matrix if basis is None else basis @ matrix).contiguous()
 
     def forward(self, features: Tensor) -> Tensor:
-        return (features - self.centre) @ self.matrix
+        whitened = (features - self.centre) @ self.matrix
+        # Without the 1, the one direction that parts two writers would keep nothing but its sign.
+        return whitened * (self.width / (1 + whitened.square().sum(-1, keepdim=True))).sqrt()
