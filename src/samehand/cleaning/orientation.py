@@ -1,4 +1,8 @@
-"""Which way up a page is, from the shapes of its writing."""
+"""Which way up a page is, from the shapes of its writing.
+
+One network looks at square patches: it tells upright from sideways and mirrored, and settles most upright
+pages at a glance. Another looks at stretches of line, and tells upright from upside down within a script.
+"""
 
 from dataclasses import dataclass
 
@@ -6,20 +10,20 @@ import numpy as np
 
 from samehand.arrays import Array, Mask
 from samehand.cleaning.judge import cut_patch, judge
+from samehand.cleaning.skew import line_strengths
 from samehand.ink.components import Components
 from samehand.ink.runs import Runs
 
 PATCH = (32, 32)
 LINE_PATCH = (28, 60)
 PATCH_SIDE = 3.0
-"""In units of `letter_size`."""
-ZOOMS = (0.5, 0.7, 1.0, 1.4)
+"""The shorter side, in units of `letter_size`."""
+ZOOMS = (0.7, 1.0, 1.4)
 """A hand that misleads at one size seldom does at the others."""
-LOOKS = (6, 18, 96)
-"""Patches at each zoom. The first look settles most upright pages."""
-LIKELY = 2.5
-SURE = 2.5
-"""Leads in standard errors: over the way the page came, to turn it, and over every other way, to be sure."""
+GLANCE, CLOSE_LOOK = 8, 48
+"""Patches at each zoom."""
+LIKELY, SURE, PLAIN = 1.5, 2.0, 3.5
+"""Leads, in standard errors: to turn a page, to be sure of it, and to look no further."""
 
 
 @dataclass(frozen=True)
@@ -27,7 +31,29 @@ class Orientation:
     turns: int
     """Quarter turns anticlockwise that make the page upright."""
     sure: bool
-    mirrored: bool
+    mirrored: bool = False
+
+
+class _Patches:
+    def __init__(self, mask: Mask, parts: Components, pen: float) -> None:
+        self.mask, self.runs = mask, parts.runs
+        self.side = PATCH_SIDE * letter_size(parts, pen)
+        self.ink_so_far = np.cumsum(parts.runs.length)
+        # Patches of a few words overlap, and do not count as so many opinions.
+        self.distinct = parts.area.sum() / (pen * self.side)
+
+    def cut(self, count: int, shape: tuple[int, int]) -> Array:
+        shares = ((np.arange(count * len(ZOOMS)) + 0.5) / (count * len(ZOOMS))).reshape(count, -1).T
+        return np.concatenate(
+            [
+                orientation_patches(self.mask, self.runs, self.ink_so_far, self.side * zoom, own, shape)
+                for zoom, own in zip(ZOOMS, shares, strict=True)
+            ]
+        )
+
+    def lead(self, margins: Array) -> Array:
+        """The mean of each column in standard errors."""
+        return margins.mean(axis=0) / (margins.std(axis=0) + 0.1) * np.sqrt(min(len(margins), self.distinct))
 
 
 def find_orientation(mask: Mask, parts: Components, pen: float, *, faint: bool) -> Orientation:
@@ -35,24 +61,43 @@ def find_orientation(mask: Mask, parts: Components, pen: float, *, faint: bool) 
 
     `faint` writing may also turn out to be mirrored: the other side of the sheet, showing through.
     """
-    side = PATCH_SIDE * letter_size(parts, pen)
-    # Patches of a few words overlap, and do not count as so many opinions.
-    distinct = parts.area.sum() / (pen * side)
-    ink_so_far = np.cumsum(parts.runs.length)
-    for count in LOOKS:
-        patches = [
-            orientation_patches(mask, parts.runs, ink_so_far, side * zoom, (np.arange(count) + phase) / count)
-            for zoom, phase in zip(ZOOMS, (0.1, 0.6, 0.35, 0.85), strict=True)
-        ]
-        votes = judge("orientation", np.concatenate(patches))[:, : 8 if faint else 4].clip(min=-6)
-        best = int(np.argmax(votes.mean(axis=0)))
-        lead = votes[:, [best]] - votes
-        certainty = lead.mean(axis=0) / (lead.std(axis=0) + 0.1) * np.sqrt(min(len(votes), distinct))
-        sure = bool(np.delete(certainty, best).min() >= SURE)
-        if best == 0 and sure:
+    patches = _Patches(mask, parts, pen)
+    for count in (CLOSE_LOOK,) if faint else (GLANCE, CLOSE_LOOK):
+        votes = judge("orientation", patches.cut(count, PATCH)).clip(min=-6)
+        best = int(np.argmax(votes.mean(axis=0)[: 8 if faint else 4]))
+        leads = patches.lead(votes[:, [best]] - votes[:, :4])
+        if best >= 4 and leads.min() >= PLAIN:
+            return Orientation(0, sure=False, mirrored=True)
+        if best == 0 and leads[1:].min() >= PLAIN:
+            return Orientation(0, sure=True)
+        sideways = float(patches.lead(votes[:, 1:4:2].max(axis=1) - votes[:, 0:4:2].max(axis=1)))
+        if abs(sideways) >= PLAIN:
             break
-    mirrored = best >= 4 and certainty[:4].min() >= SURE
-    return Orientation(best if best < 4 and certainty[0] >= LIKELY else 0, sure and best < 4, bool(mirrored))
+    if sideways > 0 and _lines_are_level(parts, pen):
+        sideways = 0.0  # Tall, broken strokes can look like writing on its side.
+    turns = int(sideways >= LIKELY)
+
+    for count in (GLANCE, CLOSE_LOOK):
+        lines = (
+            np.rot90(patches.cut(count, LINE_PATCH[::-1]), 1, (1, 2))
+            if turns
+            else patches.cut(count, LINE_PATCH)
+        )
+        votes = judge("upside-down", full_contrast(lines))
+        upright, inverted = (way[:, np.argmax(way.mean(axis=0))] for way in (votes[:, ::2], votes[:, 1::2]))
+        upside_down = float(patches.lead(inverted - upright))
+        if abs(upside_down) >= PLAIN:
+            break
+    turns += 2 * (upside_down > (0 if turns else LIKELY))
+    return Orientation(turns, sure=min(abs(sideways), abs(upside_down)) >= SURE)
+
+
+def _lines_are_level(parts: Components, pen: float) -> bool:
+    strengths = line_strengths(parts.runs, 5 * pen)
+    level, upright = (
+        strengths.take(at + np.arange(-8, 9), mode="wrap").max() for at in (0, len(strengths) // 2)
+    )
+    return bool(level > 2 * upright)
 
 
 def letter_size(parts: Components, pen: float) -> float:

@@ -23,7 +23,7 @@ SURROUNDINGS = 1.0
 GRAINY_FROM = 2.4
 """Strokes of this breadth in pixels are smoothed. Narrower ones would be lost."""
 SMALL_PICTURE = 2400
-"""In a picture of less than this length, smoothing closes loops unless the strokes are half as broad again."""
+"""In a shorter picture, smoothing closes loops unless the strokes are half as broad again."""
 ROWS_SAMPLED = 160
 
 
