@@ -118,7 +118,7 @@ def test_two_writers_at_once_and_a_reader_between_them(synthetic_example, tmp_pa
 
 def test_a_reader_sees_nothing_of_a_write_until_it_is_whole(gallery, synthetic_page):
     with closing(Store(gallery.path)) as writer, writer.writing():
-        writer.rename("synthetic-b", "renamed")
+        writer.label(writer.document_ids(["synthetic-b"]), "renamed")
         assert gallery.identify(synthetic_page(1, 3))[0].candidates[0].writer == "synthetic-b"
     assert gallery.identify(synthetic_page(1, 3))[0].candidates[0].writer == "renamed"
 

@@ -150,6 +150,15 @@ def test_renaming_joins_writers_only_when_asked(gallery, synthetic_page):
     assert gallery.identify(synthetic_page(1, 3))[0].candidates[0].writer == "007"
 
 
+def test_documents_are_labelled_and_removed_by_path_or_id(gallery):
+    first, second, third = gallery.documents()[:3]
+    assert gallery.label([first.path, third.id], "pair").documents == 2
+    assert gallery.remove(documents=[str(second.id)]) == (second,)
+    assert "synthetic-a" not in pages_by_writer(gallery)
+    with pytest.raises(SamehandError, match="no document 999"):
+        gallery.remove(documents=[first.id, 999])
+
+
 def test_a_fit_is_kept_until_the_gallery_changes(gallery, synthetic_page):
     def fits():
         return gallery.store.database.value("SELECT count(*) FROM fits")

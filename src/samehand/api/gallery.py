@@ -147,15 +147,20 @@ class Gallery:
 
     def rename(self, old: str, new: str, *, merge: bool = False) -> GalleryWriter:
         """Give a writer another name. Joining two writers cannot be undone, so it takes `merge`."""
-        if (name := writer_name(new)) is None:
-            raise SamehandError("The new name is empty. Give a name.")
         with self.store.writing():
             current = self._enrolled(old)
-            if name != current and name in self.store.writers() and not merge:
+            if not merge and (name := writer_name(new)) != current and name in self.store.writers():
                 raise SamehandError(
                     f"There is a writer {name} already. If the two are one person, add --merge."
                 )
-            self.store.rename(current, name)
+            return self.label(self.store.document_ids([current]), new)
+
+    def label(self, documents: Sequence[str | int], writer: str) -> GalleryWriter:
+        """Give documents, by path or id, to a writer, who may be new."""
+        if (name := writer_name(writer)) is None or not documents:
+            raise SamehandError("The name is empty, or no document was chosen. Give both.")
+        with self.store.writing():
+            self.store.label([document.id for document in self._chosen(documents)], name)
             return next(entry for entry in self.writers().done if entry.writer == name)
 
     def remove(self, *writers: str, documents: Sequence[str | int] = ()) -> Results[GalleryDocument]:
@@ -163,19 +168,22 @@ class Gallery:
         if not (writers or documents):
             raise SamehandError("Name the writers to remove, or a document with --document.")
         with self.store.writing():
-            names, held = {self._enrolled(writer) for writer in writers}, self.documents().done
-            chosen = {document for document in held if document.writer in names}
-            for wanted in map(str, documents):
-                found = {entry for entry in held if wanted in (entry.path, str(entry.id))}
-                if not found:
-                    raise SamehandError(
-                        f"The gallery has no document {wanted}. See `gallery list --documents`."
-                    )
-                chosen |= found
+            of_writers = self.store.document_ids([self._enrolled(writer) for writer in writers])
+            chosen = self._chosen([*of_writers, *documents])
             self.store.remove_documents([document.id for document in chosen])
         forget_checkpoints(self.path)
         self.store.compact()
-        return Results(document for document in held if document in chosen)
+        return Results(chosen)
+
+    def _chosen(self, wanted: Sequence[str | int]) -> list[GalleryDocument]:
+        """A number is an id, and so is text of digits that is no document's path."""
+        held = self.documents().done
+        paths = {entry.path for entry in held}
+        names = {int(name) if name not in paths and str(name).isdecimal() else str(name) for name in wanted}
+        chosen = [entry for entry in held if entry.path in names or entry.id in names]
+        for missing in names - paths - {entry.id for entry in chosen}:
+            raise SamehandError(f"The gallery has no document {missing}. See `gallery list --documents`.")
+        return chosen
 
     def _enrolled(self, writer: str) -> str:
         name, writers = writer_name(writer) or "", self.store.writers()

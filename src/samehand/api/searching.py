@@ -18,7 +18,7 @@ WHOLE_UP_TO = 1500
 """A gallery of up to this many pages is held in memory, and every writer in it is scored."""
 PAGES_LOOKED_AT = 6
 """For duplicates. More than in enrolling, since here a missed one would pass for evidence."""
-SHORTLIST = 64
+SHORTLIST = 40
 """In a larger one, the writers of the nearest pages are scored, up to this many."""
 
 
@@ -57,10 +57,9 @@ class Search:
 
     def weigh(self, questioned: Sequence[Hand], top: int) -> Iterator[tuple[Weighing, int]]:
         """For each hand, a weighing that has the `top` best candidates (0 for all), and its row there."""
-        copies = [self._copies(hand) for hand in questioned]
         if self._is_large and top:
-            for hand, repeated in zip(questioned, copies, strict=True):
-                yield Weighing(self.model, [hand], self._shortlist(hand, top), [repeated]), 0
+            for hand in questioned:
+                yield Weighing(self.model, [hand], self._shortlist(hand, top), [self._copies(hand)]), 0
             return
         if self._everyone is None:
             self._everyone = self.hands()
@@ -69,7 +68,7 @@ class Search:
             raise SamehandError(f"The gallery {self.store.path} has no writing that can be used. Enrol some.")
         if self.ranking:
             known, scores = ranked(self.model, questioned, known)
-        weighing = Weighing(self.model, questioned, known, copies, scores)
+        weighing = Weighing(self.model, questioned, known, list(map(self._copies, questioned)), scores)
         yield from ((weighing, row) for row in range(len(questioned)))
 
     def _copies(self, hand: Hand) -> Copies:

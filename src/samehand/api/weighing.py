@@ -12,7 +12,7 @@ from samehand.api.model import Model, default_method
 from samehand.arrays import Array
 from samehand.errors import TooLittleWritingError
 from samehand.evidence import wording
-from samehand.features.capitals import not_comparable
+from samehand.features import capitals
 from samehand.gallery.records import DescribedDocument, DescribedPage, pages_of
 from samehand.gallery.sketches import likeness, sketch_of
 from samehand.methods.base import Description
@@ -163,8 +163,12 @@ class Weighing:
         )
         log10_lrs[~sure & (log10_lrs < LEAST_WHEN_UNSURE)] = LEAST_WHEN_UNSURE
         log10_lrs[:, [bool(hand.shortage) for hand in known]] = np.nan
-        for row, asked in enumerate(questioned):
-            log10_lrs[row, [not_comparable(asked.capitals, hand.capitals) for hand in known]] = np.nan
+        in_capitals = (
+            [min(hand.capitals) >= capitals.CAPITALS for hand in side] for side in (questioned, known)
+        )
+        for row, column in np.argwhere(np.logical_or.outer(*in_capitals)):
+            if capitals.not_comparable(questioned[row].capitals, known[column].capitals):
+                log10_lrs[row, column] = np.nan
         return scores, log10_lrs
 
     def compared_with(self, row: int, column: int) -> Hand | None:
@@ -187,7 +191,7 @@ class Weighing:
         known = self.compared_with(row, column)
         if known is None:
             return "duplicate"
-        if not_comparable(self.questioned[row].capitals, known.capitals):
+        if capitals.not_comparable(self.questioned[row].capitals, known.capitals):
             return "not-comparable"
         return wording.conclusion(self.log10_lr(row, column))
 

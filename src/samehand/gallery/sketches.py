@@ -50,6 +50,8 @@ class SketchIndex:
         self._blocks: list[Array] = []
         """Words down and pages across, so that the sum over words runs along whole rows."""
         self._count = 0
+        self._last: tuple[bytes, Array] = b"", np.zeros(0)
+        """A search asks twice about one page: for its duplicates, and for its shortlist."""
 
     def __len__(self) -> int:
         return self._count
@@ -71,10 +73,11 @@ class SketchIndex:
         """The keys of the nearest sketches, best first, each with the estimated cosine."""
         if not self._count:
             return []
-        words = np.frombuffer(sketch, np.uint64)[:, None]
-        differing = np.concatenate(
-            [np.bitwise_count(block ^ words).sum(axis=0, dtype=np.uint16) for block in self._blocks]
-        )[: self._count]
+        if self._last[0] != sketch or len(self._last[1]) != self._count:
+            words = np.frombuffer(sketch, np.uint64)[:, None]
+            counts = [np.bitwise_count(block ^ words).sum(axis=0, dtype=np.uint16) for block in self._blocks]
+            self._last = sketch, np.concatenate(counts)[: self._count]
+        differing = self._last[1]
         best = np.argpartition(differing, min(count, self._count) - 1)[:count]
         best = best[np.lexsort((best, differing[best]))]
         cosines = _cosines(differing[best])

@@ -133,8 +133,10 @@ class Store:
             rows = self.database.rows(query, json.dumps(writers))
         return [key for (key,) in rows]
 
-    def rename(self, old: str, new: str) -> None:
-        self.database.rows("UPDATE documents SET writer = ?, key = NULL WHERE writer = ?", new, old)
+    def label(self, ids: Sequence[int], writer: str) -> None:
+        self.database.rows(
+            f"UPDATE documents SET writer = ?, key = NULL WHERE id {_AMONG}", writer, json.dumps(ids)
+        )
 
     def remove_documents(self, ids: Sequence[int]) -> None:
         self.database.rows(f"DELETE FROM documents WHERE id {_AMONG}", json.dumps(ids))
