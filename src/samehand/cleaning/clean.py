@@ -18,7 +18,7 @@ from samehand.ink.runs import Runs
 
 CLEANING_VERSION = 1
 """Raised whenever `clean` would make other writing of the same ink."""
-STROKES_IN_A_WORD = 11
+STROKES_IN_A_WORD = 12
 """The height of all the strokes of an average word, end to end, in stroke spacings."""
 SHOW_THROUGH = 165
 """The darkest grey level, on white paper, at which writing may be that of the sheet's other side."""

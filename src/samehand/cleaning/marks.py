@@ -19,6 +19,7 @@ SUSPECT = -2.2
 """The log odds against being a word, by the measures alone, at which a mark is looked at."""
 SURE = 2.0
 """The sum of those and the network's log odds at which it is removed."""
+USUAL_SUSPICION = -3.5
 
 
 def classify_marks(parts: Components, pen: float, spacing: float) -> Array:
@@ -27,13 +28,15 @@ def classify_marks(parts: Components, pen: float, spacing: float) -> Array:
     wide = wide_marks(parts, pen, spacing)
     measures = mark_measures(parts, pen, spacing)
     suspicion = _odds_against_word(judge("suspects", measures=measures[wide]))
-    suspects, suspicion = wide[suspicion > SUSPECT], suspicion[suspicion > SUSPECT]
-    if not len(suspects):
+    if not (suspicion > SUSPECT).any():
         return kinds
+    # Where most words look a little struck out, it is the hand, and more is needed.
+    needed = SURE + np.clip(2 * (np.median(suspicion) - USUAL_SUSPICION), 0, 4)
+    suspects, suspicion = wide[suspicion > SUSPECT], suspicion[suspicion > SUSPECT]
     verdicts = judge("marks", mark_patches(parts, suspects), measures[suspects])
     odds = _odds_against_word(verdicts)
     # One crossed letter, such as a t or an A, is much like a struck-out word of one letter.
-    sure = (odds > 0) & (odds + suspicion > SURE + 2 * (parts.width[suspects] < 3 * spacing))
+    sure = (odds > 0) & (odds + suspicion > needed + 2 * (parts.width[suspects] < 3 * spacing))
     for index, verdict in zip(suspects[sure], verdicts[sure], strict=True):
         kinds[_within(parts, index, spacing)] = np.argmax(verdict)
     return kinds

@@ -15,7 +15,7 @@ from samehand.cleaning.rule_erasing import Rule, erase
 from samehand.ink.components import linked_groups
 from samehand.ink.runs import Runs
 
-STRIP = 32
+STRIP = 26
 """Sampled columns in a strip. Within one strip a rule is straight."""
 TILTS = np.array([0, -1.5, 1.5, -3, 3, -4.5, 4.5, -6.5, 6.5], np.float32)
 """The rises tried across a strip, in units of the tolerance, beside the page's own skew."""
@@ -62,7 +62,7 @@ class _Crossings:
 
 
 def _find(columns: Mask, pen: float, slope: float) -> list[Rule]:
-    step = max(1, min(round(pen), len(columns) // (6 * STRIP)))
+    step = max(1, min(round(1.25 * pen), len(columns) // (6 * STRIP)))
     runs = Runs.of(columns[::step])
     thin = runs[np.flatnonzero(runs.length <= (1.6 * pen + 2) * np.hypot(1, slope))]
     if len(thin) < STRIP:
@@ -79,7 +79,7 @@ def _find(columns: Mask, pen: float, slope: float) -> list[Rule]:
     # The feet of type, or of letters written along a ruler, line up like a dashed rule but never stand alone.
     broken = [rule for rule in rules if not rule.solid]
     if len(broken) > len(rules) / 2:
-        tried = broken[:: len(broken) // 6 + 1]
+        tried = broken[:: len(broken) // 5 + 1]
         if sum(_shows_alone(crossings, rule) for rule in tried) < 0.4 * len(tried):
             rules = [rule for rule in rules if rule.solid or _shows_alone(crossings, rule)]
     sure = [len(rule.x) for rule in rules if rule.sure]
@@ -199,17 +199,17 @@ def _trace(
 def _shows_alone(crossings: _Crossings, rule: Rule) -> bool:
     """Whether the rule somewhere runs for the length of a few letters with nothing near it."""
     pen = max(crossings.pen, 2)
-    every = round(pen)
+    every = round(2 * pen)
     offsets = np.arange(-round(6 * pen), round(6 * pen) + 1)
     rows = (np.rint(rule.y[::every, None]).astype(np.intp) + offsets).clip(0, crossings.columns.shape[1] - 1)
     inked = crossings.columns[rule.x[::every, None], rows] > 0
     present = inked[:, np.abs(offsets) <= 1].any(axis=1)
     clear = ~inked[:, np.abs(offsets) > rule.thickness + 1].any(axis=1)
-    window = np.ones(16)
+    window = np.ones(8)
     alone = (np.convolve(clear, window, "valid") == len(window)) & (
-        np.convolve(present, window, "valid") >= 6
+        np.convolve(present, window, "valid") >= 3
     )
-    return bool(np.count_nonzero(alone) >= 4)
+    return bool(np.count_nonzero(alone) >= 3)
 
 
 def _powers(values: Array, terms: int) -> Array:

@@ -24,6 +24,8 @@ GRAINY_FROM = 2.4
 """Strokes of this breadth in pixels are smoothed. Narrower ones would be lost."""
 SMALL_PICTURE = 2400
 """In a shorter picture, smoothing closes loops unless the strokes are half as broad again."""
+BAND = 64
+"""Rows that stay in the processor's cache between two passes."""
 ROWS_SAMPLED = 160
 
 
@@ -70,15 +72,23 @@ def binarise(levels: list[Array], paper: Array, inside: Mask) -> Binarised:
     cv2.max(needed, cv2.convertScaleAbs(local_paper, alpha=possibly / 255), dst=needed)
     cv2.min(needed, cv2.convertScaleAbs(local_paper, alpha=surely / 255), dst=needed)
     limit = resized(cv2.subtract(local_paper, needed), grey)
-    if strokes.breadth >= GRAINY_FROM * (1.5 if max(grey.shape) < SMALL_PICTURE else 1):
-        grey = cv2.GaussianBlur(grey, (3, 3), 0)  # Joins the grains of pencil and of a dry ballpoint.
-    mask = cv2.compare(grey, limit, cv2.CMP_LT, dst=limit)
+    grainy = strokes.breadth >= GRAINY_FROM * (1.5 if max(grey.shape) < SMALL_PICTURE else 1)
+    mask = _darker_when_smoothed(grey, limit) if grainy else cv2.compare(grey, limit, cv2.CMP_LT, dst=limit)
 
     firmly = max(min(FIRM_INK * strokes.darkness, ALWAYS_FIRM), 1.3 * possibly)
     cell = -(-len(reduced) // len(paper))
     peak = resized(cv2.dilate(shade, np.ones((cell, cell), np.uint8)), paper, cv2.INTER_NEAREST_EXACT)
     firm = cv2.compare(peak, cv2.convertScaleAbs(paper, alpha=0.9 * firmly / 255), cv2.CMP_GT)
     return Binarised(mask, firm, surely)
+
+
+def _darker_when_smoothed(grey: Array, limit: Array) -> Mask:
+    """Smoothing joins the grains of pencil and of a dry ballpoint. The mask overwrites `limit`, band by band."""
+    for top in range(0, len(grey), BAND):
+        above, band = min(top, 1), limit[top : top + BAND]
+        smooth = cv2.GaussianBlur(grey[top - above : top + BAND + 1], (3, 3), 0)
+        cv2.compare(smooth[above : above + BAND], band, cv2.CMP_LT, dst=band)
+    return limit
 
 
 def _sample_strokes(grey: Array, paper: Array, inside: Mask) -> _Strokes | None:

@@ -12,7 +12,7 @@ TINT_RANGE = 0.75
 LEAST_SHARE = 0.004
 OTHER_TINT = 0.17
 MOST_INKS = 4
-ROWS_SAMPLED = 200
+ROWS_SAMPLED = 140
 _OPPONENTS = np.array([(1, -0.5, -0.5), (0, 0.866, -0.866)], np.float32).T
 
 
@@ -56,7 +56,7 @@ def _paper_colour(pixels: Array, mask: Mask) -> Array:
     """The paper's red, green and blue for a grey level of 1."""
     if pixels.ndim == 2:
         return np.ones(1, np.float32)
-    step = max(1, min(mask.shape) // 40)
+    step = max(1, min(mask.shape) // 20)
     sample = pixels[::step, ::step].reshape(-1, 3).astype(np.float32) + 1
     grey = sample @ np.array([0.299, 0.587, 0.114], np.float32)
     lighter = grey >= np.median(grey)

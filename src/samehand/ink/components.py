@@ -1,6 +1,7 @@
 """Connected pieces of ink, labelled on runs: several times faster than on pixels, and with no label image."""
 
 from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
 
@@ -48,9 +49,14 @@ class Components:
     def size(self) -> Array:
         return np.maximum(self.width, self.height)
 
+    @cached_property
+    def run_count(self) -> Array:
+        """The height of all of a component's strokes, end to end."""
+        return np.bincount(self.label, minlength=len(self))
+
     def total(self, per_run: Array | None = None) -> Array:
         """The sum of a value over each component's runs, or the number of its runs."""
-        return np.bincount(self.label, per_run, len(self))
+        return self.run_count if per_run is None else np.bincount(self.label, per_run, len(self))
 
     def runs_of(self, chosen: Array) -> Runs:
         return self.runs[np.flatnonzero(chosen.take(self.label))]

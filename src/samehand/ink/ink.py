@@ -38,7 +38,10 @@ class Ink:
     def colour_at(self, rows: Array, columns: Array) -> Array:
         """The entries of `colour_map` under pixels of the mask."""
         (height, width), (down, across) = self.mask.shape, self.colour_map.shape
-        return self.colour_map.reshape(-1).take(rows * down // height * across + columns * across // width)
+        cell_of_row, cell_of_column = np.arange(height) * down // height, np.arange(width) * across // width
+        return self.colour_map.reshape(-1).take(
+            (cell_of_row * across).take(rows) + cell_of_column.take(columns)
+        )
 
     def to_bytes(self) -> bytes:
         height, width = self.mask.shape

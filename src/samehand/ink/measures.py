@@ -6,7 +6,7 @@ from samehand.arrays import Array, Mask
 from samehand.ink.runs import Runs
 
 ROWS_SAMPLED = 800
-WIDTH_SAMPLES = 1000
+WIDTH_SAMPLES = 700
 
 
 def stroke_spacing(mask: Mask) -> float:

@@ -1,6 +1,7 @@
 """A mask as its horizontal runs of ink, so that work follows the ink and not the page."""
 
 from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
 
@@ -31,10 +32,10 @@ class Runs:
         changes ^= bits
         busy = np.flatnonzero(changes != 0)
         within = np.flatnonzero(np.unpackbits(changes.take(busy)).view(bool))
-        edges = busy.take(within >> 3) * 8 + (within & 7)
-        row = edges[::2] // (8 * row_bytes)
-        row_origin = row * (8 * row_bytes)
-        return cls(shape, row * row_step, edges[::2] - row_origin, edges[1::2] - row_origin)
+        edges = (busy.take(within >> 3) << 3 | within & 7).reshape(-1, 2).T
+        row = edges[0] // (8 * row_bytes)
+        start, stop = np.subtract(edges, row * (8 * row_bytes), order="C")
+        return cls(shape, row * row_step, start, stop)
 
     def __len__(self) -> int:
         return len(self.row)
@@ -42,11 +43,11 @@ class Runs:
     def __getitem__(self, chosen: Array | slice) -> "Runs":
         return Runs(self.shape, self.row[chosen], self.start[chosen], self.stop[chosen])
 
-    @property
+    @cached_property
     def length(self) -> Array:
         return self.stop - self.start
 
-    @property
+    @cached_property
     def middle(self) -> Array:
         return (self.start + self.stop - 1) >> 1
 
