@@ -78,8 +78,10 @@ def test_a_sift_keypoint_counts_only_on_the_ink_and_away_from_other_keypoints():
     assert len(graph.edges) == 2
 
 
-def test_sift_finds_a_blot_where_it_is():
-    found = sift_keypoints(cv2.circle(drawn(), (131, 72), 6, 255, -1))
+@pytest.mark.parametrize("most_pixels", [10**6, 400])
+def test_sift_finds_a_blot_where_it_is(monkeypatch, most_pixels):
+    monkeypatch.setattr("samehand.ink.sift._MOST_PIXELS", most_pixels)
+    found = sift_keypoints(cv2.circle(drawn(), (131, 72), 10, 255, -1))
     assert np.abs(found.points - (131, 72)).max(axis=1).min() <= 1
     assert found.upright_descriptors().shape == (len(found.points), 128)
 

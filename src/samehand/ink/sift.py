@@ -8,6 +8,8 @@ import numpy as np
 from samehand.arrays import Array, Mask
 
 _BORDER = 16
+_MOST_PIXELS = 36_000_000
+"""In the pyramid's first octave, at 60 bytes each. A larger block of writing starts an octave higher."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -26,14 +28,17 @@ class SiftKeypoints:
 
 def sift_keypoints(mask: Mask) -> SiftKeypoints:
     left, top, width, height = cv2.boundingRect(mask)
-    padding = ((_BORDER, _BORDER + height % 2), (_BORDER, _BORDER + width % 2))
-    cropped = np.pad(mask[top : top + height, left : left + width], padding)
     # OpenCV doubles its input. Halving it first starts the pyramid at the scan's own scale; the octave
     # below that costs three times all the others, and on a binary image finds the pixels' staircases.
-    image = cv2.resize(cropped, None, fx=0.5, fy=0.5, interpolation=cv2.INTER_AREA)
+    shrink = 2
+    while width * height * 4 > _MOST_PIXELS * shrink**2:
+        shrink *= 2
+    padding = ((_BORDER, _BORDER + -height % shrink), (_BORDER, _BORDER + -width % shrink))
+    cropped = np.pad(mask[top : top + height, left : left + width], padding)
+    image = cv2.resize(cropped, None, fx=1 / shrink, fy=1 / shrink, interpolation=cv2.INTER_AREA)
     # A keypoint comes once for each of its orientations.
     keypoints = list({keypoint.pt: keypoint for keypoint in cv2.SIFT.create().detect(image)}.values())
     for keypoint in keypoints:
         keypoint.angle = 0
-    points = np.array([keypoint.pt for keypoint in keypoints]).reshape(-1, 2) * 2
+    points = np.array([keypoint.pt for keypoint in keypoints]).reshape(-1, 2) * shrink
     return SiftKeypoints(np.rint(points).astype(np.int32) + np.array([left, top]) - _BORDER, image, keypoints)

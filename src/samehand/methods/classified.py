@@ -71,7 +71,7 @@ class ClassifiedMethod(Method):
         self.writers, examples = self.line_groups(samples)
         if "svm" in self.classifiers and len(examples.labels) > MOST_EXAMPLES:
             raise SamehandError(
-                f"These pages make {len(examples.labels):,} examples, and the SVM of {self.name} takes at most "
+                f"These pages make {len(examples.labels):,} examples, and an SVM takes at most "
                 f"{MOST_EXAMPLES:,}. Use fewer pages, or --option classifier=knn."
             )
         fitted = self._fit_committee(self.inputs(examples.sums), examples.labels, examples.folds, seed)
