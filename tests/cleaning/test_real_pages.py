@@ -48,7 +48,7 @@ def test_a_forms_prompt_goes(read):
     assert not writing.removed["print"][950:].any()
 
 
-@pytest.mark.parametrize("name", ["notesA.pdf", "notesA2.jpg", "graph-paper-front.jpg"])
+@pytest.mark.parametrize("name", ["notesA.pdf", "notesA2.jpg", "graph-paper-front.jpg", "tree.jpg"])
 def test_a_note_takers_own_colours_stay(read, name):
     writing = read(f"wild/noteshrink_{name}")
     assert len(writing.ink.colours) > 1

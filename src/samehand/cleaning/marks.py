@@ -15,9 +15,9 @@ PATCH = (32, 64)
 WORD, STRUCK_OUT, DOODLE = range(3)
 LEAST_WIDTH = 1.5
 """In stroke spacings. A narrower mark costs little if it stays."""
-SUSPECT = -2.2
+SUSPECT = -2.5
 """The log odds against being a word, by the measures alone, at which a mark is looked at."""
-SURE = 2.0
+SURE = 1.4
 """The sum of those and the network's log odds at which it is removed."""
 USUAL_SUSPICION = -3.5
 

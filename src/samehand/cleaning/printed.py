@@ -91,19 +91,28 @@ def printed(mask: Mask, parts: Components) -> Array:
     if np.count_nonzero(odds >= SURE) > len(legible) / 4:
         look_at(legible)
     else:
-        rows = np.zeros(mask.shape[0], bool)
-        for middle, body in zip(stretches.middle[odds >= SURE], stretches.body[odds >= SURE], strict=True):
-            rows[max(0, int(middle - 4 * body)) : int(middle + 4 * body)] = True
-        look_at(legible[rows[stretches.middle[legible].astype(np.intp)]])
+        look_at(legible[_near_rows(stretches, odds >= SURE, len(mask), reach=4)[legible]])
 
     weight = (stretches.box[2] - stretches.box[0]) * judged
     of_phrase = np.bincount(stretches.phrase, weight * odds.clip(-6, 6)) / np.bincount(
         stretches.phrase, weight
     ).clip(1)
-    is_print = odds + of_phrase[stretches.phrase] > 3
+    evidence = odds + of_phrase[stretches.phrase]
+    # A neat word here and there may pass for print, but real print has plainer print on its line.
+    is_print = (evidence > 3) & _near_rows(stretches, evidence > 2 * SURE, len(mask), reach=2.5)
+    if weight[is_print].sum() > 0.85 * weight.sum() and len(legible) < 1.1 * np.count_nonzero(judged):
+        is_print = evidence > 0  # The page is nearly all print, so the doubt goes the other way.
     return is_print[stretches.of_part] | _in_line(
         parts, stretches, is_print, (odds > -3) & (judged | ~np.isin(np.arange(len(odds)), legible))
     )
+
+
+def _near_rows(stretches: Stretches, chosen: Array, height: int, *, reach: float) -> Array:
+    """Which stretches lie within so many letter heights above or below one of the chosen."""
+    rows = np.zeros(height + 1, bool)
+    for middle, body in zip(stretches.middle[chosen].tolist(), stretches.body[chosen].tolist(), strict=True):
+        rows[max(0, int(middle - reach * body)) : int(middle + reach * body)] = True
+    return rows[stretches.middle.astype(np.intp)]
 
 
 def _in_line(parts: Components, stretches: Stretches, is_print: Array, may_be: Array) -> Array:

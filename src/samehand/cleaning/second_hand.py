@@ -55,7 +55,11 @@ def second_hands(page: Sorting, ink: Ink) -> Iterator[SecondHand]:
             )
         else:
             slight = amounts[other] < amounts[main] / 3
-            foreign = slight and intrudes and _distance(marks, own, spacing) > SURELY_OTHER_HAND
+            foreign = (
+                slight
+                and intrudes
+                and _distance(marks, own, spacing, 2 * ENOUGH_TO_JUDGE) > SURELY_OTHER_HAND
+            )
         if foreign:
             yield SecondHand(names[other], marks)
 
@@ -65,7 +69,7 @@ def colour_name(rgb: Array) -> str:
     absorbed = 255 - rgb.astype(float)
     if np.ptp(absorbed) < 0.25 * absorbed.max():
         return "black"
-    return ("red", "green", "blue", "red")[np.searchsorted((25, 97, 150), hue)]
+    return ("red", "brown", "green", "blue", "red")[np.searchsorted((10, 30, 97, 150), hue)]
 
 
 def _colour_of_runs(page: Sorting, ink: Ink) -> Array:
@@ -107,11 +111,11 @@ def _stroke_shapes(runs: Runs, spacing: float) -> Array:
     return np.hstack(histograms) / (len(CHORDS) * spacing)
 
 
-def _distance(marks: Runs, own: Runs, spacing: float) -> float:
+def _distance(marks: Runs, own: Runs, spacing: float, enough: float = ENOUGH_TO_JUDGE) -> float:
     """Chi-square between two inks' stroke shapes, less what chance explains. NaN if either has too little."""
-    if (first := _stroke_shapes(marks, spacing)).sum() < ENOUGH_TO_JUDGE:
+    if (first := _stroke_shapes(marks, spacing)).sum() < enough:
         return np.nan
-    if (second := _stroke_shapes(own, spacing)).sum() < ENOUGH_TO_JUDGE:
+    if (second := _stroke_shapes(own, spacing)).sum() < enough:
         return np.nan
     means = [shapes.sum(axis=0) / shapes.sum() for shapes in (first, second)]
     chance = sum(

@@ -83,7 +83,7 @@ def binarise(levels: list[Array], paper: Array, inside: Mask) -> Binarised:
 
 
 def _darker_when_smoothed(grey: Array, limit: Array) -> Mask:
-    """Smoothing joins the grains of pencil and of a dry ballpoint. The mask overwrites `limit`, band by band."""
+    """Smoothing joins the grains of pencil and of a dry ballpoint. The mask overwrites `limit`."""
     for top in range(0, len(grey), BAND):
         above, band = min(top, 1), limit[top : top + BAND]
         smooth = cv2.GaussianBlur(grey[top - above : top + BAND + 1], (3, 3), 0)
