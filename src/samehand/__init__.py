@@ -9,6 +9,8 @@ from typing import TYPE_CHECKING, Any
 from samehand.errors import DocumentError, SamehandError
 
 if TYPE_CHECKING:
+    from samehand.api.cluster import Grouping as Grouping
+    from samehand.api.cluster import cluster as cluster
     from samehand.api.compare import Comparison as Comparison
     from samehand.api.compare import compare as compare
     from samehand.api.embed import embed as embed
@@ -27,11 +29,15 @@ if TYPE_CHECKING:
     from samehand.api.study import study as study
     from samehand.api.train import train as train
     from samehand.api.verify import Verification as Verification
+    from samehand.report.case import Case as Case
+    from samehand.report.reports import write_report as write_report
     from samehand.synthetic.example import write_example as write_example
 
 __version__ = "0.1.0"
 
 _EXPORTS = {
+    "Case": "report.case",
+    "cluster": "api.cluster",
     "compare": "api.compare",
     "Comparison": "api.compare",
     "embed": "api.embed",
@@ -40,6 +46,7 @@ _EXPORTS = {
     "Evaluation": "api.evaluate",
     "Failure": "api.results",
     "Gallery": "api.gallery",
+    "Grouping": "api.cluster",
     "Identification": "api.identify",
     "inspect": "api.inspect",
     "Inspection": "api.inspect",
@@ -51,6 +58,7 @@ _EXPORTS = {
     "train": "api.train",
     "Verification": "api.verify",
     "write_example": "synthetic.example",
+    "write_report": "report.reports",
 }
 
 __all__ = ["DocumentError", "SamehandError", *_EXPORTS]

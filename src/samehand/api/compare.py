@@ -62,7 +62,7 @@ class Comparison(EvidenceResult):
         ]
 
     def remarks(self) -> tuple[str, ...]:
-        return (*self.notes, *(caution for caution in self.cautions if caution not in self.small_print()))
+        return self._own_remarks()
 
 
 def compare(

@@ -72,8 +72,10 @@ class EvidenceResult(DocumentResult):
     cautions: tuple[str, ...]
 
     def remarks(self) -> tuple[str, ...]:
-        particular = (caution for caution in self.cautions if caution not in self.small_print())
-        return (*super().remarks(), *(f"{self.label}: {caution}" for caution in particular))
+        return tuple(f"{self.label}: {remark}" for remark in self._own_remarks())
+
+    def _own_remarks(self) -> tuple[str, ...]:
+        return (*self.notes, *(caution for caution in self.cautions if caution not in self.small_print()))
 
     def small_print(self) -> tuple[str, ...]:
         if self.population is None:
@@ -81,7 +83,7 @@ class EvidenceResult(DocumentResult):
         general = (caution for caution in self.cautions if caution in (wording.UNTESTED, wording.LEAD_ONLY))
         return (
             *([] if self.method == DEFAULT else [f"Method: {self.method}."]),
-            "The likelihood ratio (LR) says how much better the first of these explains the score:",
+            "The likelihood ratio (LR) is how much better 1 explains the score than 2:",
             f"  1. {self.propositions.same}",
             f"  2. {self.propositions.different}",
             f"Reference population: {self.population}",

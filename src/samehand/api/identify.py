@@ -65,24 +65,34 @@ class Identification(EvidenceResult):
                 cells[f"{name}_{rank}"] = getattr(candidate, name)
         return self._row(**cells)
 
+    def heading(self) -> str:
+        decision = self.decision if self.match is None else f"match, {self.match}"
+        return f"{_with_columns(self.label, self.columns)}: {decision}"
+
     def screen_rows(self) -> list[dict[str, Any]]:
-        decision = self.decision if self.match is None else f"match: {self.match}"
         return [
             {
-                "document": "\n".join([self.label, *_own_columns(self.columns)]) if rank == 0 else "",
-                "decision": decision if rank == 0 else "",
                 "writer": candidate.name,
                 "score": candidate.score,
                 "LR": ratio_text(candidate.log10_lr) or candidate.conclusion.replace("inconclusive", ""),
-                "nearest document": "\n".join([candidate.path, *_own_columns(candidate.columns)]),
+                "nearest document": _with_columns(
+                    candidate.path + _page_text(candidate.pages), candidate.columns
+                ),
             }
-            for rank, candidate in enumerate(self.candidates)
+            for candidate in self.candidates
         ]
 
+    def remarks(self) -> tuple[str, ...]:
+        return self._own_remarks()
 
-def _own_columns(columns: Mapping[str, str]) -> list[str]:
-    shown = (name for name in columns if name not in ("script", "style", "seconds"))
-    return [f"{name}: {columns[name]}" for name in shown if columns[name]]
+
+def _page_text(pages: Sequence[int]) -> str:
+    return f" (from page {pages[0]})" if pages[0] > 1 else ""
+
+
+def _with_columns(label: str, columns: Mapping[str, str]) -> str:
+    shown = (name for name in columns if columns[name] and name not in ("script", "style", "seconds"))
+    return label + "".join(f" [{name}: {columns[name]}]" for name in shown)
 
 
 def identify(

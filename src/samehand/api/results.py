@@ -1,10 +1,10 @@
 """What every result shares: it is frozen, turns into a dict, and shows itself in a notebook."""
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, fields, is_dataclass
 from html import escape
 from math import isfinite
-from typing import Any, Generic, TypeVar
+from typing import Any, Generic, TypeAlias, TypeVar
 
 from samehand.errors import SamehandError
 
@@ -53,6 +53,10 @@ class Result:
     def screen_rows(self) -> list[dict[str, Any]]:
         """The rows that it takes in a table on a screen, where width is short."""
         return [self.row()]
+
+    def heading(self) -> str | None:
+        """A line above its rows, if they make a table of their own."""
+        return None
 
     def remarks(self) -> tuple[str, ...]:
         """What a reader should know about this result, shown below the table."""
@@ -123,21 +127,40 @@ def nothing_usable(failures: Iterable[Failure]) -> NothingUsableError:
     return error
 
 
-def _as_html(results: Iterable[Result]) -> str:
-    results = list(results)
-    rows = [row for result in results for row in result.screen_rows()]
-    columns = columns_of(rows)
-    head = "".join(f"<th>{escape(column)}</th>" for column in columns)
-    body = "".join(
-        "<tr>" + "".join(f"<td>{escape(cell(row.get(column)))}</td>" for column in columns) + "</tr>"
-        for row in rows
-    )
-    remarks = [remark for result in results for remark in result.remarks()]
-    small_print = dict.fromkeys(line for result in results for line in result.small_print())
+Rows: TypeAlias = list[dict[str, Any]]
+
+
+def sections(results: Iterable[Result]) -> list[tuple[str | None, Rows, list[str]]]:
+    """Each table's heading, its rows without the columns that are empty, and the remarks that go under it."""
+    groups: list[list[Result]] = []
+    for result in results:
+        if not groups or result.heading() or groups[-1][0].heading():
+            groups.append([])
+        groups[-1].append(result)
+    tables = []
+    for group in groups:
+        rows = [row for result in group for row in result.screen_rows()]
+        filled = [column for column in columns_of(rows) if any(cell(row.get(column)) for row in rows)]
+        remarks = list(dict.fromkeys(remark for result in group for remark in result.remarks()))
+        tables.append(
+            (group[0].heading(), [{name: row.get(name) for name in filled} for row in rows], remarks)
+        )
+    return tables
+
+
+def small_print_of(results: Iterable[Result]) -> list[str]:
+    return list(dict.fromkeys(line for result in results for line in result.small_print()))
+
+
+def _as_html(results: Sequence[Result]) -> str:
+    def tagged(tag: str, texts: Iterable[str]) -> str:
+        return "".join(f"<{tag}>{escape(text)}</{tag}>" for text in texts)
+
+    parts = []
+    for heading, rows, remarks in sections(results):
+        lines = [tagged("th", columns_of(rows)), *(tagged("td", map(cell, row.values())) for row in rows)]
+        table = "".join(f"<tr>{line}</tr>" for line in lines)
+        parts += [tagged("h4", filter(None, [heading])), f"<table>{table}</table>", tagged("p", remarks)]
+    parts.append(f'<div style="font-size: smaller">{tagged("p", small_print_of(results))}</div>')
     # These classes keep Jupyter from typesetting a name with dollar signs as mathematics.
-    return (
-        f'<div class="tex2jax_ignore mathjax_ignore"><table><tr>{head}</tr>{body}</table>'
-        + "".join(f"<p>{escape(remark)}</p>" for remark in remarks)
-        + "".join(f"<p><small>{escape(line)}</small></p>" for line in small_print)
-        + "</div>"
-    )
+    return f'<div class="tex2jax_ignore mathjax_ignore">{"".join(parts)}</div>'

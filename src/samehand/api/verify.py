@@ -22,8 +22,21 @@ from samehand.api.weighing import Conclusion, Weighing, copy_note
 from samehand.evidence import wording
 from samehand.pages.document import Document
 
+_TAKEN = (
+    "document",
+    "claimed writer",
+    "score",
+    "LR",
+    "conclusion",
+    "more like",
+    "script",
+    "style",
+    "seconds",
+)
+"""A manifest's columns of these names stay off the screen."""
 _URGENCY = {"different": 0, "duplicate": 2, "not-comparable": 2, "inconclusive": 2, "same": 3}
-_URGENCY_OF_ODD_PAGES = 1
+_URGENCY_OF_SIGNS = 1
+"""Of a page that disagrees, or of another writer who fits better, whatever the conclusion."""
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -40,7 +53,7 @@ class Verification(EvidenceResult):
     @property
     def doubtful(self) -> bool:
         """Whether a person should look at it."""
-        return self.conclusion != "same" or bool(self.odd_pages)
+        return self.conclusion != "same" or bool(self.odd_pages or self.more_like)
 
     def row(self) -> dict[str, Any]:
         other = self.more_like
@@ -65,6 +78,7 @@ class Verification(EvidenceResult):
                 "LR": ratio_text(self.log10_lr),
                 "conclusion": self.conclusion + (", pages disagree" if self.odd_pages else ""),
                 "more like": other and (other.writer or other.path) + ratio,
+                **{name: value for name, value in self.columns.items() if name not in _TAKEN},
             }
         ]
 
@@ -98,7 +112,9 @@ def _untestable(document: Document) -> Failure:
 def _urgency(result: Verification | Failure) -> tuple[float, float, float]:
     if isinstance(result, Failure):
         return inf, 0, 0
-    urgency = min(_URGENCY[result.conclusion], _URGENCY_OF_ODD_PAGES if result.odd_pages else inf)
+    urgency = min(
+        _URGENCY[result.conclusion], _URGENCY_OF_SIGNS if result.odd_pages or result.more_like else inf
+    )
     return urgency, result.log10_lr or 0, result.score
 
 

@@ -48,7 +48,7 @@ def rename(
 @gallery.command()
 def remove(
     path: shared.GalleryFile,
-    writers: Annotated[list[str] | None, Argument(metavar="[WRITER]...")] = None,
+    writers: Annotated[list[str] | None, Argument(metavar="WRITER")] = None,
     document: Annotated[
         list[str] | None, Option(metavar="PATH", help="A document, by its path or id; may be repeated.")
     ] = None,

@@ -16,7 +16,7 @@ def writable(path: Path | None) -> Path | None:
     return path
 
 
-Sources = Annotated[list[str], Argument(metavar="SOURCE...", help="Images, PDFs, folders or CSV manifests.")]
+Sources = Annotated[list[str], Argument(metavar="SOURCE", help="Images, PDFs, folders or CSV manifests.")]
 GalleryFile = Annotated[str, Argument(metavar="GALLERY", help="The gallery's file.")]
 
 AsJson = Annotated[bool, Option("--json", help="Print one JSON object a line.")]

@@ -3,12 +3,15 @@
 from __future__ import annotations
 
 import logging
+import os
+import shutil
 import sys
+import textwrap
 import time
 from collections.abc import Sequence
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING
 
-from samehand.api.results import Result, cell, columns_of
+from samehand.api.results import Result, Rows, cell, sections, small_print_of
 from samehand.cli.output import printable, say
 
 if TYPE_CHECKING:
@@ -16,15 +19,8 @@ if TYPE_CHECKING:
 
 QUIET_SECONDS = 0.5
 """Work that is done sooner gets no progress bar."""
-_COLOURS = {
-    "same": "green",
-    "match": "green",
-    "different": "red",
-    "duplicate": "yellow",
-    "not-comparable": "yellow",
-}
-_VERDICT_COLUMNS = ("conclusion", "decision", "status")
-_NUMBER_COLUMNS = ("LR",)
+_COLOURS = {"same": "green", "different": "red", "duplicate": "yellow", "not-comparable": "yellow"}
+_PATH_COLUMNS = ("questioned", "document", "nearest document")
 
 
 class Messages(logging.Handler):
@@ -43,7 +39,7 @@ class Bar:
             self.stop()
             self._label, self._began = label, time.monotonic()
         if self._progress is None and done < total and time.monotonic() - self._began > QUIET_SECONDS:
-            self._progress = _start_progress(label)
+            self._progress = _start_progress(label, done, total)
         if self._progress is not None:
             self._progress.update(self._progress.task_ids[0], completed=done, total=total)
 
@@ -56,7 +52,7 @@ class Bar:
 bar = Bar()
 
 
-def _start_progress(label: str) -> Progress:
+def _start_progress(label: str, done: int, total: int) -> Progress:
     from rich.console import Console
     from rich.progress import BarColumn, MofNCompleteColumn, Progress, TextColumn, TimeRemainingColumn
 
@@ -72,58 +68,88 @@ def _start_progress(label: str) -> Progress:
         speed_estimate_period=600,
         redirect_stdout=sys.stdout.isatty(),
     )
-    progress.add_task(label)
+    progress.add_task(label, completed=done, total=total)
     progress.start()
     return progress
 
 
 def print_results(results: Sequence[Result], footer: Sequence[str] = ()) -> None:
-    """A table, then what is to be said of single results, then what holds for all."""
-    rows = [row for result in results for row in result.screen_rows()]
-    if rows:
-        (_print_rich if sys.stdout.isatty() else _print_plain)(rows)
-    remarks = dict.fromkeys(remark for result in results for remark in result.remarks())
-    small_print = dict.fromkeys(line for result in results for line in result.small_print())
-    for paragraph in (footer, remarks, small_print):
-        if paragraph:
-            print(printable("\n" + "\n".join(paragraph)))
+    """Tables with what is to be said of their rows, then what holds for all."""
+    for number, (heading, rows, remarks) in enumerate(sections(results)):
+        if heading:
+            print("\n" * bool(number) + _bold(printable(heading)))
+        if rows:
+            _print_table(rows)
+        _print_paragraph(remarks, apart=not heading)
+    _print_paragraph(footer)
+    _print_paragraph(small_print_of(results))
 
 
-def _is_numeric(rows: Sequence[dict[str, Any]], column: str) -> bool:
-    return column in _NUMBER_COLUMNS or any(isinstance(row.get(column), int | float) for row in rows)
+def _bold(text: str) -> str:
+    plain = not sys.stdout.isatty() or os.environ.get("NO_COLOR") or os.environ.get("TERM") == "dumb"
+    return text if plain else f"\x1b[1m{text}\x1b[0m"
 
 
-def _print_plain(rows: Sequence[dict[str, Any]]) -> None:
-    """One line a row, never wrapped, for pipes and files."""
-    columns = columns_of(rows)
-    lines = [
-        columns,
-        *([printable(cell(row.get(name))).replace("\n", "; ") for name in columns] for row in rows),
-    ]
-    widths = [max(map(len, cells)) for cells in zip(*lines, strict=True)]
-    aligners = [str.rjust if _is_numeric(rows, column) else str.ljust for column in columns]
+def _screen_width() -> int:
+    """Lines for a pipe or a file are never wrapped."""
+    return shutil.get_terminal_size().columns if sys.stdout.isatty() else sys.maxsize
+
+
+def _print_paragraph(lines: Sequence[str], *, apart: bool = True) -> None:
+    if lines and apart:
+        print()
     for line in lines:
-        print("  ".join(map(lambda align, text, width: align(text, width), aligners, line, widths)).rstrip())
+        wrapped = textwrap.fill(
+            printable(line), _screen_width(), subsequent_indent="  ", break_on_hyphens=False
+        )
+        print(wrapped)
 
 
-def _print_rich(rows: Sequence[dict[str, Any]]) -> None:
+def _print_table(rows: Rows) -> None:
+    columns = {
+        printable(name): [printable(cell(row[name])).replace("\n", "; ") for row in rows] for name in rows[0]
+    }
+    numeric = [name == "LR" or any(isinstance(row[name], int | float) for row in rows) for name in rows[0]]
+    widths = [max(map(len, [name, *cells])) for name, cells in columns.items()]
+    if sys.stdout.isatty():
+        too_wide = sum(widths) + 2 * len(widths) > _screen_width()
+        _print_rich(
+            {
+                name: _without_shared_folder(cells) if too_wide and name in _PATH_COLUMNS else cells
+                for name, cells in columns.items()
+            },
+            numeric,
+        )
+        return
+    for line in (columns, *zip(*columns.values(), strict=True)):
+        padded = (
+            text.rjust(width) if right else text.ljust(width)
+            for text, width, right in zip(line, widths, numeric, strict=True)
+        )
+        print("  ".join(padded).rstrip())
+
+
+def _without_shared_folder(paths: list[str]) -> list[str]:
+    folder = paths[0].rpartition(os.sep)[0]
+    while folder and not all(path.startswith(folder + os.sep) for path in paths):
+        folder = folder.rpartition(os.sep)[0]
+    return [f"...{path.removeprefix(folder)}" for path in paths] if len(folder) > 3 else paths
+
+
+def _print_rich(columns: dict[str, list[str]], numeric: Sequence[bool]) -> None:
     from rich import box
     from rich.console import Console
     from rich.table import Table
     from rich.text import Text
 
-    def styled(column: str, value: Any) -> Text:  # As Text, a name is never read as markup.
-        text = printable(cell(value))
-        verdict = text.split(":")[0].split(",")[0] if column in _VERDICT_COLUMNS else ""
-        return Text(text, style=_COLOURS.get(verdict, ""))
+    def styled(column: str, text: str) -> Text:  # As Text, a name is never read as markup.
+        return Text(text, style=_COLOURS.get(text.split(",")[0], "") if column == "conclusion" else "")
 
-    columns = columns_of(rows)
-    table = Table(box=box.SIMPLE_HEAD, show_edge=False, pad_edge=False, collapse_padding=True)
-    for column in columns:
-        numeric = _is_numeric(rows, column)
-        table.add_column(
-            Text(printable(column)), justify="right" if numeric else "left", overflow="fold", no_wrap=numeric
-        )
-    for row in rows:
-        table.add_row(*(styled(column, row.get(column)) for column in columns))
+    table = Table(
+        box=box.SIMPLE_HEAD, header_style="", show_edge=False, pad_edge=False, collapse_padding=True
+    )
+    for name, right in zip(columns, numeric, strict=True):
+        table.add_column(Text(name), justify="right" if right else "left", overflow="fold", no_wrap=right)
+    for line in zip(*columns.values(), strict=True):
+        table.add_row(*map(styled, columns, line))
     Console().print(table)
