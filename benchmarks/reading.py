@@ -1,10 +1,12 @@
 """What reading a page costs in each form of file, at ten times the usual size, and past the limits.
 
-    python benchmarks/reading.py
+    python benchmarks/reading.py [../shared/data]
 
-Pages are synthetic, in colour, with the grain of a scan. Memory is measured in a new process, on Linux.
+Timed pages are synthetic, in colour, with the grain of a scan. Memory is measured in a new process, on Linux.
+Given the data's folder, it also measures how far the form of a file moves the score of a real page.
 """
 
+import io
 import json
 import struct
 import subprocess
@@ -21,6 +23,7 @@ import pillow_heif
 import pypdfium2 as pdfium
 from PIL import Image
 
+import samehand
 from samehand.pages import limits
 from samehand.pages.reading import read_pages
 from samehand.pages.sources import find_documents
@@ -61,7 +64,7 @@ def fastest(work: Callable[[], object]) -> float:
 
 
 def measure_forms(folder: Path) -> None:
-    print("| A4 at 300 dpi | CPU ms | Pillow's bare decode |\n|---|---|---|")
+    print("| 10 million pixels | CPU ms | Pillow's bare decode |\n|---|---|---|")
     page = scan(300)
     for suffix, options in FORMS.items():
         page.copy().save(file := folder / f"page.{suffix}", **options)
@@ -111,12 +114,55 @@ def long_tiff(pages: int) -> bytes:
     return b"II*\0" + directory.join(struct.pack("<I", link) for link in links)
 
 
+def saved_forms(pixels: np.ndarray) -> dict[str, bytes]:
+    colour = Image.fromarray(pixels).convert("RGB")
+    grey = np.asarray(colour.convert("L"))
+    forms = {
+        "16-bit grey TIFF": (Image.fromarray(grey * np.uint16(257)), "TIFF", {}),
+        "transparent PNG": (Image.fromarray(np.dstack([grey * 0, ~grey])), "PNG", FORMS["png"]),
+        "CMYK JPEG": (colour.convert("CMYK"), "JPEG", {}),
+        "palette GIF": (colour.quantize(method=Image.Quantize.FASTOCTREE), "GIF", {}),
+        "HEIC": (colour.copy(), "HEIF", FORMS["heic"]),
+        "PDF": (colour.copy(), "PDF", {}),
+    }
+    files = {}
+    for form, (image, file_format, options) in forms.items():
+        image.save(content := io.BytesIO(), file_format, **options)
+        files[form] = content.getvalue()
+    return files
+
+
+def measure_answers(folder: Path, data: Path) -> None:
+    """Six questioned pages of a grey trial and six of a colour one, each against its 20 first writers."""
+    shares: dict[str, list[float]] = {}
+    for trial in ("english", "french"):
+        known, questioned = (
+            find_documents(data / "eval/trials" / trial / name) for name in ("known.csv", "questioned.csv")
+        )
+        writers = list(dict.fromkeys(document.writer for document in known))[:20]
+        with samehand.Gallery(folder / f"{trial}.gallery") as gallery:
+            gallery.enroll([document for document in known if document.writer in writers])
+            for document in [document for document in questioned if document.writer in writers][:6]:
+                first, second = gallery.identify(document)[0].candidates[:2]
+                for form, content in saved_forms(next(read_pages(document)).pixels).items():
+                    scores = {
+                        each.writer: each.score for each in gallery.identify(content, top=0)[0].candidates
+                    }
+                    change = abs(scores[first.writer] - first.score)
+                    shares.setdefault(form, []).append(change / (first.score - second.score))
+    print("\n| Form | Change of score, as a share of the lead: median | Worst |\n|---|---|---|")
+    for form, changes in shares.items():
+        print(f"| {form} | {np.median(changes):.3f} | {max(changes):.3f} |")
+
+
 def main() -> None:
     pillow_heif.register_heif_opener()
     cv2.setNumThreads(1)
     with tempfile.TemporaryDirectory() as folder:
         measure_forms(Path(folder))
         measure_sizes(Path(folder))
+        for data in sys.argv[1:]:
+            measure_answers(Path(folder), Path(data))
 
 
 if __name__ == "__main__":
