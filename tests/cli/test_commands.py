@@ -105,6 +105,7 @@ def test_names_stay_text(run, gallery, note, name, tmp_path, monkeypatch):
 
 def test_a_manifests_other_columns_are_shown(run, gallery, note, tmp_path):
     (manifest := tmp_path / "list.csv").write_text(f"path,shelfmark\n{note},MS 12\n")
+    assert "would replace" in run("identify", gallery, manifest, f"--csv={manifest}").err
     assert "shelfmark: MS 12" in run("identify", gallery, manifest).out
     assert run("identify", gallery, manifest, "--json").lines[0]["columns"] == {"shelfmark": "MS 12"}
 

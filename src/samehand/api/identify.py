@@ -22,7 +22,7 @@ from samehand.pages.document import Document
 
 RIVALS = 20
 """How many of the best candidates the decision looks at, however many are shown."""
-BATCH = 32
+BATCH = 16
 OTHER_METHODS_BATCH = 256
 """Some prepare all the known writing again on every call."""
 

@@ -9,7 +9,7 @@ from samehand.api.describing import bring_up_to_date
 from samehand.api.fitting import fit, resumable
 from samehand.api.model import Model
 from samehand.api.runner import Runner
-from samehand.api.weighing import Copies, Hand, Weighing, hands_of
+from samehand.api.weighing import Copies, Hand, Weighing, hands_of, prepare
 from samehand.arrays import Array
 from samehand.errors import SamehandError
 from samehand.gallery.store import Store
@@ -63,6 +63,7 @@ class Search:
             return
         if self._everyone is None:
             self._everyone = self.hands()
+            prepare(self.model, self._everyone)
         known, scores = self._everyone, None
         if not known:
             raise SamehandError(f"The gallery {self.store.path} has no writing that can be used. Enrol some.")

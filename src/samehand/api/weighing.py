@@ -8,6 +8,7 @@ from typing import Literal, TypeAlias
 import numpy as np
 
 from samehand.api.agreement import odd_pages
+from samehand.api.describing import batches
 from samehand.api.model import Model, default_method
 from samehand.arrays import Array
 from samehand.errors import TooLittleWritingError
@@ -41,6 +42,7 @@ class Hand:
         self.documents = documents
         self.writer = documents[0].writer
         self.pages = pages_of(documents)
+        self.prepared: Description | None = None
         self.capitals = [page.reading.capitals for page in self.pages]
         sure = sum(page.reading.orientation_sure for page in self.pages)
         self.orientation_sure = 2 * sure >= len(self.pages)
@@ -101,6 +103,14 @@ def hands_of(model: Model, documents: Sequence[DescribedDocument]) -> list[Hand]
     return [Hand(model, group) for group in groups.values()]
 
 
+def prepare(model: Model, hands: Sequence[Hand]) -> None:
+    """Work out once each hand's side of a comparison, for hands that are compared again and again."""
+    if prepared := getattr(model.method, "prepared", None):
+        for batch in batches(hands, 128):
+            for hand, description in zip(batch, prepared([hand.description for hand in batch]), strict=True):
+                hand.prepared = description
+
+
 @dataclass(frozen=True)
 class Finding:
     score: float
@@ -151,7 +161,7 @@ class Weighing:
         calibration = self.model.calibration
         compared = given
         if compared is None or calibration is not None:
-            sides = ([hand.description for hand in side] for side in (questioned, known))
+            sides = ([hand.prepared or hand.description for hand in side] for side in (questioned, known))
             compared = self.model.method.compare_all(*sides)
         scores = np.array(compared if given is None else given, np.float64)
         if calibration is None:

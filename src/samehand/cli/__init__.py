@@ -8,6 +8,8 @@ import sys
 from collections.abc import Sequence
 from importlib import import_module
 from importlib.util import find_spec
+from itertools import pairwise
+from pathlib import Path
 from typing import Annotated
 
 import typer
@@ -32,6 +34,7 @@ VERBS = (
     "serve",
     "example",
 )
+_OUTPUT_OPTIONS = ("--csv", "--scores", "--report", "--output", "-o")
 
 
 def _show_version(wanted: bool) -> None:
@@ -89,6 +92,7 @@ def main(arguments: Sequence[str] | None = None) -> None:
         _take_over_process()
         arguments = sys.argv[1:]
     try:
+        _check_no_input_is_replaced(arguments)
         build_app([verb for verb in VERBS if verb in arguments[:1]] or VERBS)(list(arguments), "samehand")
     except KeyboardInterrupt:
         sys.exit(130)
@@ -97,6 +101,16 @@ def main(arguments: Sequence[str] | None = None) -> None:
             raise
         output.say(_explain(error))
         sys.exit(2)
+
+
+def _check_no_input_is_replaced(arguments: Sequence[str]) -> None:
+    words = [word for argument in arguments[1:] for word in argument.split("=", argument.startswith("--"))]
+    places = [os.path.realpath(word) for word in words]
+    for option, written, place in zip(words, words[1:], places[1:], strict=False):
+        if option in _OUTPUT_OPTIONS and places.count(place) > 1 and Path(place).is_file():
+            raise SamehandError(
+                f"{option} would replace {written}, which this command also uses. Name another file."
+            )
 
 
 def _explain(error: Exception) -> str:
