@@ -21,7 +21,7 @@ from samehand.api.weighing import Hand
 from samehand.arrays import Array
 from samehand.errors import SamehandError
 from samehand.evidence import metrics
-from samehand.evidence.calibration import fit_calibration
+from samehand.evidence.calibrating import fit_calibration
 from samehand.gallery.records import DescribedDocument, pages_of
 from samehand.methods import registry
 

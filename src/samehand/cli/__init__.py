@@ -7,8 +7,6 @@ import os
 import sys
 from collections.abc import Sequence
 from importlib import import_module
-from importlib.util import find_spec
-from itertools import pairwise
 from pathlib import Path
 from typing import Annotated
 
@@ -65,8 +63,6 @@ def build_app(verbs: Sequence[str] = VERBS) -> typer.Typer:
         context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 110},
     )
     for verb in verbs:
-        if find_spec(f"samehand.cli.{verb}") is None:
-            continue
         command = getattr(import_module(f"samehand.cli.{verb}"), verb)
         if isinstance(command, typer.Typer):
             app.add_typer(command, name=verb)
