@@ -4,12 +4,13 @@ from typing import Annotated
 from typer import Argument, Option
 
 from samehand.cli import options as shared
-from samehand.cli.output import each_failure_shown, emit, make_runner
+from samehand.cli import report_options as reporting
+from samehand.cli.output import each_failure_shown, exit_for, make_runner, show
 
 
 def evaluate(
     sources: Annotated[
-        list[str] | None, Argument(metavar="[SOURCE]...", help="Labelled writing, for leave-one-out.")
+        list[str] | None, Argument(metavar="SOURCE", help="Labelled writing, for leave-one-out.")
     ] = None,
     known: Annotated[list[str] | None, Option(metavar="SOURCE", help="The writers to choose among.")] = None,
     questioned: Annotated[list[str] | None, Option(metavar="SOURCE", help="The documents to test.")] = None,
@@ -26,6 +27,12 @@ def evaluate(
     model: shared.ModelFile = None,
     option: shared.MethodOptions = None,
     as_json: shared.AsJson = False,
+    report: reporting.ReportFile = None,
+    case: reporting.CaseNumber = None,
+    exhibit: reporting.ExhibitLabels = None,
+    examiner: reporting.Examiner = None,
+    date: reporting.CaseDate = None,
+    remarks: reporting.Remarks = None,
     workers: shared.Workers = None,
     scheduler: shared.Scheduler = None,
 ) -> None:
@@ -36,6 +43,8 @@ def evaluate(
     """
     from samehand.api.evaluate import evaluate
 
+    given = [*(sources or ()), *(known or ()), *(questioned or ())]
+    wanted = reporting.ReportRequest(report, given, case, exhibit, examiner, date, remarks)
     with each_failure_shown(as_json):
         result = evaluate(
             sources or None,
@@ -51,4 +60,6 @@ def evaluate(
         result.save_scores(scores)
     if plots:
         result.save_plots(plots)
-    emit([*result.failures, result], as_json=as_json)
+    counts = show([*result.failures, result], as_json=as_json)
+    wanted.write(result, model=model)
+    exit_for(*counts)

@@ -1,6 +1,7 @@
 from collections.abc import Sequence
 
 from samehand.cli import options as shared
+from samehand.cli import report_options as reporting
 from samehand.cli.output import each_failure_shown, exit_for, make_runner, show
 
 
@@ -18,6 +19,12 @@ def verify(
     option: shared.MethodOptions = None,
     as_json: shared.AsJson = False,
     csv: shared.CsvFile = None,
+    report: reporting.ReportFile = None,
+    case: reporting.CaseNumber = None,
+    exhibit: reporting.ExhibitLabels = None,
+    examiner: reporting.Examiner = None,
+    date: reporting.CaseDate = None,
+    remarks: reporting.Remarks = None,
     workers: shared.Workers = None,
     scheduler: shared.Scheduler = None,
 ) -> None:
@@ -28,6 +35,7 @@ def verify(
     """
     from samehand.api.gallery import Gallery
 
+    wanted = reporting.ReportRequest(report, sources, case, exhibit, examiner, date, remarks)
     runner = make_runner(workers, scheduler)
     with Gallery(gallery, create=False, runner=runner) as known, each_failure_shown(as_json, csv):
         results = known.verify(
@@ -44,7 +52,10 @@ def verify(
     is_class = writer is None and len(results) > 1
     missing = _listed("No known writing", results.without_known_writing)
     missing += _listed("No script", results.without_script if is_class else ())
-    exit_for(*show(results, as_json=as_json, csv=csv, footer=missing))
+    counts = show(results, as_json=as_json, csv=csv, footer=missing)
+    with Gallery(gallery, create=False, runner=runner) as known:
+        wanted.write(results, gallery=known, model=model)
+    exit_for(*counts)
 
 
 def _listed(heading: str, writers: Sequence[str]) -> list[str]:
