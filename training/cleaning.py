@@ -91,7 +91,7 @@ def fit(name: str, classes: int, count: int, batch: Callable[[Array], Batch], st
         optimiser.step()
         schedule.step()
         right.append((logits.argmax(1) == labels).float().mean().item())
-    safetensors.numpy.save_file(network.export(), WEIGHTS / f"{name}.safetensors")
+    (WEIGHTS / f"{name}.safetensors").write_bytes(safetensors.numpy.save(network.export()))
     print(
         f"{name}: {count} examples; {np.mean(right[-200:]):.1%} right in the last training steps", flush=True
     )

@@ -88,6 +88,13 @@ def test_a_page_on_its_side_or_head_is_set_upright(page, plain, turns):
     assert "turned" in writing.notes[0]
 
 
+def test_a_person_may_say_which_way_up_the_page_is(plain):
+    writing = clean(plain.ink, turns=2)
+    assert writing.orientation_sure
+    assert share(np.rot90(plain.mask, 2), writing.mask) > 0.8
+    assert np.array_equal(clean(plain.ink, turns=4).mask, plain.mask)
+
+
 @pytest.mark.parametrize("degrees", [-30, 7, 160])
 def test_an_askew_page_is_levelled(page, degrees):
     askew = np.asarray(

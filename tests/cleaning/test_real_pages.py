@@ -36,6 +36,11 @@ def test_straight_parts_of_a_script_are_not_rules_or_strikes(read, name):
     assert abs(writing.turned) < 10
 
 
+@pytest.mark.parametrize("name", ["f02-038.png", "f02-044.png", "b06-068.png", "b03-092.png"])
+def test_broken_or_very_neat_writing_is_not_turned(read, name):
+    assert abs(read(f"eval/english/{name}").turned) < 10
+
+
 def test_dashed_rules_below_a_short_text_go(read):
     writing = read("eval/french/wikitexte_0003_2.webp")
     below = slice(1600, 2700)

@@ -31,14 +31,19 @@ UNSURE = (
 )
 
 
-def clean(ink: Ink) -> Writing:
-    """The writer's own hand, upright. Raises `NoHandwritingError` if the page has none."""
+def clean(ink: Ink, turns: int | None = None) -> Writing:
+    """The writer's own hand, upright. Raises `NoHandwritingError` if the page has none.
+
+    `turns` is the quarter turns anticlockwise that make the ink upright, if a person has said.
+    """
     page = level_marks(ink)
-    orientation = find_orientation(page.mask, page.parts, page.pen, faint=ink.colours.min() > SHOW_THROUGH)
-    if orientation.mirrored:
-        raise NoHandwritingError(OTHER_SIDE)
-    turns, orientation_sure = orientation.turns, orientation.sure
-    if turns:
+    orientation_sure = True
+    if turns is None:
+        orientation = find_orientation(page, faint=ink.colours.min() > SHOW_THROUGH)
+        if orientation.mirrored:
+            raise NoHandwritingError(OTHER_SIDE)
+        turns, orientation_sure = orientation.turns, orientation.sure
+    if turns := turns % 4:
         page.turn(90 * turns)
     pen, spacing, marks = page.pen, page.spacing, len(page.parts.runs)
     page.drop("print", printed(page.mask, page.parts))

@@ -11,6 +11,7 @@ import numpy as np
 from samehand.arrays import Array, Mask
 from samehand.cleaning.judge import cut_patch, judge
 from samehand.cleaning.skew import line_strengths
+from samehand.cleaning.sorting import Sorting
 from samehand.ink.components import Components
 from samehand.ink.runs import Runs
 
@@ -22,8 +23,8 @@ ZOOMS = (0.7, 1.0, 1.4)
 """A hand that misleads at one size seldom does at the others."""
 GLANCE, CLOSE_LOOK = 8, 48
 """Patches at each zoom."""
-LIKELY, SURE, PLAIN = 1.5, 2.0, 3.5
-"""Leads, in standard errors: to turn a page, to be sure of it, and to look no further."""
+SURE, TO_TURN, PLAIN = 2.0, 3.0, 3.5
+"""Leads, in standard errors: to be sure of a page as it came, to turn it, and to look no further."""
 
 
 @dataclass(frozen=True)
@@ -35,9 +36,11 @@ class Orientation:
 
 
 class _Patches:
-    def __init__(self, mask: Mask, parts: Components, pen: float) -> None:
-        self.mask, self.runs = mask, parts.runs
-        self.side = PATCH_SIDE * letter_size(parts, pen)
+    def __init__(self, page: Sorting) -> None:
+        parts, pen = page.parts, page.pen
+        self.mask, self.runs = page.mask, parts.runs
+        # Where a dry pen has broken the letters to pieces, their spacing still shows their size.
+        self.side = PATCH_SIDE * max(letter_size(parts, pen), page.spacing)
         self.ink_so_far = np.cumsum(parts.runs.length)
         # Patches of a few words overlap, and do not count as so many opinions.
         self.distinct = parts.area.sum() / (pen * self.side)
@@ -56,12 +59,12 @@ class _Patches:
         return margins.mean(axis=0) / (margins.std(axis=0) + 0.1) * np.sqrt(min(len(margins), self.distinct))
 
 
-def find_orientation(mask: Mask, parts: Components, pen: float, *, faint: bool) -> Orientation:
+def find_orientation(page: Sorting, *, faint: bool) -> Orientation:
     """A level page stays as it came unless another way up is clearly better.
 
     `faint` writing may also turn out to be mirrored: the other side of the sheet, showing through.
     """
-    patches = _Patches(mask, parts, pen)
+    patches = _Patches(page)
     for count in (CLOSE_LOOK,) if faint else (GLANCE, CLOSE_LOOK):
         votes = judge("orientation", patches.cut(count, PATCH)).clip(min=-6)
         best = int(np.argmax(votes.mean(axis=0)[: 8 if faint else 4]))
@@ -73,9 +76,9 @@ def find_orientation(mask: Mask, parts: Components, pen: float, *, faint: bool) 
         sideways = float(patches.lead(votes[:, 1:4:2].max(axis=1) - votes[:, 0:4:2].max(axis=1)))
         if abs(sideways) >= PLAIN:
             break
-    if sideways > 0 and _lines_are_level(parts, pen):
+    if sideways > 0 and _lines_are_level(page.parts, page.pen):
         sideways = 0.0  # Tall, broken strokes can look like writing on its side.
-    turns = int(sideways >= LIKELY)
+    turns = int(sideways >= TO_TURN)
 
     for count in (GLANCE, CLOSE_LOOK):
         lines = (
@@ -88,8 +91,9 @@ def find_orientation(mask: Mask, parts: Components, pen: float, *, faint: bool) 
         upside_down = float(patches.lead(inverted - upright))
         if abs(upside_down) >= PLAIN:
             break
-    turns += 2 * (upside_down > (0 if turns else LIKELY))
-    return Orientation(turns, sure=min(abs(sideways), abs(upside_down)) >= SURE)
+    turns += 2 * (upside_down > (0 if turns else TO_TURN))
+    axis_sure = turns % 2 == 1 or sideways <= -SURE
+    return Orientation(turns, sure=axis_sure and (upside_down <= -SURE or upside_down > TO_TURN))
 
 
 def _lines_are_level(parts: Components, pen: float) -> bool:
