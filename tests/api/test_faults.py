@@ -1,3 +1,4 @@
+import json
 import os
 import resource
 import shutil
@@ -10,6 +11,7 @@ from contextlib import closing
 import numpy as np
 import pytest
 import safetensors.numpy
+from PIL import Image
 
 import samehand
 from samehand import Gallery, Model, Runner, SamehandError
@@ -23,19 +25,19 @@ BROKEN_DECODER = """
 import ctypes, os, signal
 from samehand.pages import reading
 
-def cut(pixels, region, cut=reading.cut):
+def decoded(pixels, *others, page=reading.Page):
     if len(pixels) == 101:
         os.kill(os.getpid(), signal.SIGSEGV)
     if len(pixels) == 102:
         ctypes.PyDLL(None).sleep(600)
-    return cut(pixels, region)
+    return page(pixels, *others)
 
-reading.cut = cut
+reading.Page = decoded
 """
 
 
 def start_enrolling(gallery, *sources, **options):
-    command = [sys.executable, "-m", "samehand", "enroll", gallery, *sources, "--json", "--workers", "1"]
+    command = [sys.executable, "-m", "samehand", "enroll", "--json", "--workers", "1", gallery, *sources]
     return subprocess.Popen(command, stdout=subprocess.PIPE, stderr=subprocess.PIPE, text=True, **options)
 
 
@@ -61,6 +63,17 @@ def test_a_decoder_that_crashes_or_hangs_costs_only_its_document(synthetic_page,
     assert [result.path for result in results.done] == ["<array 3>", "<array 4>"]
 
 
+def test_a_crash_in_a_forked_worker_of_the_command_costs_only_its_document(synthetic_example, tmp_path):
+    (tmp_path / "sitecustomize.py").write_text(BROKEN_DECODER)
+    Image.new("L", (50, 101)).save(bad := tmp_path / "bad.png")
+    environment = os.environ | {"PYTHONPATH": str(tmp_path)}
+    with start_enrolling(
+        tmp_path / "gallery", bad, min(synthetic_example.questioned.iterdir()), env=environment
+    ) as process:
+        failed, enrolled = map(json.loads, process.communicate()[0].splitlines())
+    assert (process.returncode, failed["error"], enrolled["status"]) == (1, describing.CRASHED, "enrolled")
+
+
 @pytest.mark.parametrize("stop", [signal.SIGKILL, signal.SIGINT])
 def test_enrolling_resumes_after_a_kill_or_ctrl_c(stop, synthetic_example, runner, tmp_path):
     with start_enrolling(tmp_path / "gallery", synthetic_example.known, process_group=0) as process:
@@ -73,6 +86,14 @@ def test_enrolling_resumes_after_a_kill_or_ctrl_c(stop, synthetic_example, runne
         statuses = [result.status for result in gallery.enroll(synthetic_example.known)]
     assert stored >= 1
     assert statuses == ["already-enrolled"] * stored + ["enrolled"] * (10 - stored)
+
+
+def test_workers_do_not_outlive_a_killed_command(synthetic_example, tmp_path):
+    with start_enrolling(tmp_path / "gallery", synthetic_example.known, "--workers", "2") as process:
+        process.stdout.readline()
+        process.kill()
+        # The workers share its stderr, so that stays open for as long as any of them lives.
+        assert "Traceback" not in process.communicate(timeout=60)[1]
 
 
 def test_a_kill_inside_a_transaction_leaves_no_part_of_it(gallery):

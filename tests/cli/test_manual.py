@@ -10,6 +10,7 @@ import pytest
 from PIL import Image
 
 import samehand
+from samehand.api import describing
 from samehand.cli import main
 
 DOCS = Path(__file__).parents[2] / "docs"
@@ -41,11 +42,22 @@ def desk(synthetic_page, tmp_path_factory):
     return folder
 
 
+def describing_once(describe, described={}):  # noqa: B006 (every copy of the desk has the same files)
+    def remembered(recipe, document):
+        key = recipe, document.writer, *((part.path, part.number, part.region) for part in document.parts)
+        if key not in described:
+            described[key] = describe(recipe, document)
+        return described[key]
+
+    return remembered
+
+
 @pytest.mark.parametrize("page", ["case", "exam", "archive", "commands", "python", "privacy"])
 def test_examples_run(page, desk, tmp_path, monkeypatch):
     monkeypatch.chdir(shutil.copytree(desk, tmp_path / "desk"))
     # Starting workers for each of these small commands would take longer than the commands do.
     monkeypatch.setattr(samehand.Runner, "_executor", lambda self, *_: self._local_executor(in_process=True))
+    monkeypatch.setattr(describing, "describe_document", describing_once(describing.describe_document))
     blocks = re.findall(r"```(sh|python)\n(.*?)```", (DOCS / f"{page}.md").read_text(), re.DOTALL)
     assert blocks
     names = {}

@@ -87,8 +87,7 @@ def compare(
     chosen = choose_model(method, model, options)
     chosen.require_fit()
     asked = _one_document(questioned, region)
-    known_documents = find_documents(known, folder_as_document=False, note=note)
-    _check_one_writer(known_documents)
+    known_documents = find_documents(known, note=note)
     first, *others = describe_documents(
         [asked, *known_documents],
         chosen,
@@ -128,6 +127,7 @@ def compare_described(
     used = weighing.compared_with(0, 0) or reference
     notes = [
         *finding.notes,
+        *_label_notes(known),
         *known_page_notes(used.odd_pages),
         *(f"{document.path}: {note}" for document in known for note in reading_notes(document)),
         *(f"{failure.path} was left out. {failure.error}" for failure in failures),
@@ -158,10 +158,11 @@ def _one_document(questioned: Sources, region: str | Sequence[float] | None) -> 
     return replace(joined(documents), path=documents[0].path)
 
 
-def _check_one_writer(known: Sequence[Document]) -> None:
+def _label_notes(known: Sequence[DescribedDocument]) -> list[str]:
     writers = sorted({document.writer for document in known if document.writer})
-    if len(writers) > 1:
-        note(
-            f"The known writing is labelled with {len(writers)} writers ({writers[0]}, {writers[1]}), and "
-            "is taken as one person's. To choose among writers, use `enroll` and `identify`."
-        )
+    if len(writers) < 2:
+        return []
+    return [
+        f"The known writing is labelled with {len(writers)} writers, such as {writers[0]} and {writers[1]}, "
+        "and was taken as one person's. To choose among writers, use `enroll` and `identify`."
+    ]

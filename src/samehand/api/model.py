@@ -35,8 +35,9 @@ class Model:
 
     @property
     def label(self) -> str:
-        adapted = self.method.name == registry.DEFAULT and self.taught is not None
-        return "default, adapted" if adapted else getattr(self.method, "label", self.method.name)
+        if self.method.name == registry.DEFAULT and self.taught is not None:
+            return "default, adapted" if self.taught else "default, calibrated anew"
+        return getattr(self.method, "label", self.method.name)
 
     @property
     def key(self) -> str | None:
