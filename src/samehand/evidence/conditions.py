@@ -1,0 +1,95 @@
+"""The circumstances of a comparison that change what its score is worth. None needs a label."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+
+from samehand.arrays import Array
+from samehand.methods.default.traits import Trait, script_likeness
+
+USUAL_NOVELTY = 0.6
+"""Nineteen in twenty pages of the reference population are less novel."""
+
+
+def alphabet_terms(traits: Array) -> Array:
+    """What tells an alphabet that the model never saw, such as Greek, from the Latin one."""
+    return np.c_[np.ones(len(traits)), traits[:, Trait.NOVELTY :]]
+
+
+def _script_shares(traits: Array, alphabet: Sequence[float]) -> Array:
+    """How likely each writing is to be in Latin letters, another alphabet, Arabic or Bengali."""
+    odds = np.exp(10 * script_likeness(traits[:, Trait.LATIN :]).clip(-2, 2))
+    shares = odds / odds.sum(axis=1, keepdims=True)
+    other = 0.5 + 0.5 * np.tanh(alphabet_terms(traits) @ np.asarray(alphabet) / 2)
+    return np.c_[shares[:, 0] * (1 - other), shares[:, 0] * other, shares[:, 1:]]
+
+
+@dataclass(frozen=True, eq=False)
+class Conditions:
+    """For each pair of a questioned (row) and a known (column) writing. Each runs from 0 to about 1."""
+
+    shorter: Array
+    """How little writing the shorter side has: 1/2 at 15 words."""
+    longer: Array
+    other_script: Array
+    distant_script: Array
+    """As Arabic is from Latin, and Greek is not. No writer was measured across such a change."""
+    both_other_alphabet: Array
+    both_other_family: Array
+    unlike_haste: Array
+    both_hurried: Array
+    both_novel: Array
+    either_novel: Array
+
+    @classmethod
+    def of(cls, questioned: Array, known: Array, alphabet: Sequence[float]) -> "Conditions":
+        sides = questioned.T[:, :, None], known.T[:, None, :]
+        shortages = [15 / (15 + side[Trait.WORDS]) for side in sides]
+        hastes = [side[Trait.HASTE].clip(0, 1) for side in sides]
+        novelties = [side[Trait.NOVELTY].clip(0, 2.5) for side in sides]
+        ones, others = _script_shares(questioned, alphabet), _script_shares(known, alphabet)
+        other_family = ones[:, 2:] @ others[:, 2:].T
+        return cls(
+            shorter=np.maximum(*shortages),
+            longer=np.minimum(*shortages),
+            other_script=1 - ones @ others.T,
+            distant_script=1 - np.outer(ones[:, :2].sum(axis=1), others[:, :2].sum(axis=1)) - other_family,
+            both_other_alphabet=np.outer(ones[:, 1], others[:, 1]),
+            both_other_family=other_family,
+            unlike_haste=np.abs(hastes[0] - hastes[1]),
+            both_hurried=np.minimum(*hastes),
+            both_novel=np.minimum(*novelties),
+            either_novel=np.maximum(*novelties),
+        )
+
+    def terms(self) -> Array:
+        """What a calibration weighs, along the last axis."""
+        weighed = (
+            self.shorter,
+            self.longer,
+            self.other_script,
+            self.both_other_alphabet,
+            self.both_other_family,
+            self.unlike_haste,
+            self.both_hurried,
+            self.both_novel,
+        )
+        return np.stack([np.ones_like(self.shorter), *weighed], axis=-1)
+
+    @property
+    def changed(self) -> Array:
+        """1 where the script or the pace has probably changed, so that one writer may look like two."""
+        return np.maximum(self.other_script / 0.5, self.unlike_haste / 0.4).clip(0, 1)
+
+    @property
+    def unfamiliar(self) -> Array:
+        return ((self.either_novel - USUAL_NOVELTY) / 0.6).clip(0, 1)
+
+    def bounds(self, lowest: float, highest: float) -> tuple[Array, Array]:
+        """The calibration's bounds on log10 LR, drawn in where it has less to stand on."""
+        little = 1 - 0.75 * self.shorter**2
+        distant = 1 - 0.76 * (self.distant_script / 0.6).clip(0, 1) ** 2
+        upper = np.minimum.reduce([little, distant, 1 - 0.25 * self.changed**2, 1 - 0.3 * self.unfamiliar])
+        lower = np.minimum.reduce([little, distant, 1 - 0.37 * self.changed**2, 1 - 0.25 * self.unfamiliar])
+        return lowest * lower, highest * upper

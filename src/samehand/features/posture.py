@@ -1,0 +1,60 @@
+"""Stand writing upright and make it square, keeping its slant and proportion as measurements."""
+
+from dataclasses import dataclass
+
+import cv2
+import numpy as np
+
+from samehand.arrays import Array, Mask
+from samehand.errors import TooLittleWritingError
+from samehand.features.outlines import SPACING, STEP, Outlines, rescale, trace
+from samehand.ink.measures import stroke_spacing
+
+LARGEST_AREA = 24e6
+"""Pixels of rescaled writing that are looked at: some 2,000 words, past which a description is settled."""
+_TYPICAL_RADIUS = 10.0
+_NO_STROKES = "The page has marks but no strokes of writing. Give at least five handwritten words."
+
+
+@dataclass(frozen=True, eq=False)
+class Posture:
+    outlines: Outlines
+    """With no mean slant, equal travel across and down, and bends of a usual size."""
+    slant: float
+    """The tangent of the lean to the right."""
+    narrowness: float
+    """Half the logarithm of the pen's travel down the page over its travel across."""
+    to_mask: Array
+    """The 2 x 3 map from (x, y, 1) of an outline back to the mask."""
+
+
+def posture_of(mask: Mask) -> Posture:
+    left, top, width, height = cv2.boundingRect(mask)
+    spacing = stroke_spacing(mask[top : top + height, left : left + width]) if width else 0.0
+    if not spacing:
+        raise TooLittleWritingError(_NO_STROKES)
+    scale, margin = SPACING / spacing, 8
+    height = min(height, max(int(LARGEST_AREA / scale**2 / width), 1))
+    cut = cv2.copyMakeBorder(
+        mask[top : top + height, left : left + width], *[margin] * 4, cv2.BORDER_CONSTANT
+    )
+    outlines = trace(rescale(cut, scale)).resampled(STEP)
+    if np.count_nonzero(outlines.lengths > 12) < 2:
+        raise TooLittleWritingError(_NO_STROKES)
+    outlines = outlines.curves(outlines.lengths > 5)
+    on_strokes = np.repeat(outlines.lengths > 12, outlines.lengths)
+
+    moves = outlines.chords(-1, 2)[on_strokes]
+    shear = float(moves.real @ moves.imag / (moves.imag @ moves.imag))
+    stretch = float(np.sqrt(np.abs(moves.imag).sum() / np.abs(moves.real - shear * moves.imag).sum()))
+    affine = np.array([[stretch, -shear * stretch], [0, 1 / stretch]])
+    affine /= np.clip((_bend_radius(outlines.mapped(affine), on_strokes) / _TYPICAL_RADIUS) ** 0.6, 0.5, 2)
+    to_mask = np.c_[np.linalg.inv(affine) / scale, [left - margin, top - margin]]
+    return Posture(outlines.mapped(affine).resampled(STEP), -shear, float(np.log(stretch)), to_mask)
+
+
+def _bend_radius(outlines: Outlines, counted: Array) -> float:
+    """Length for each radian turned: a size that, unlike spacing, hardly changes with script or haste."""
+    headings = outlines.chords(-3, 3)
+    turned = np.abs(np.angle(headings.take(outlines.ahead(2)) * headings.conj()))[counted].sum() / 2
+    return float(np.abs(outlines.chords(0, 1))[counted].sum() / turned)
