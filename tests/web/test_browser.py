@@ -135,7 +135,7 @@ def test_drop_edit_compare_and_save_the_report(page, scan, synthetic_page, brows
     assert 2 <= len(printed) <= 5
 
 
-def test_the_example_by_keyboard_on_a_phone(page):
+def test_the_example_by_keyboard_on_a_phone(page, scan):
     page.set_viewport_size({"width": 360, "height": 700})
 
     def reach(name):
@@ -154,6 +154,8 @@ def test_the_example_by_keyboard_on_a_phone(page):
     ).to_be_visible()
     assert fits_the_screen(page)
     assert fits_the_screen(page.frames[1])
+    choose(page, "known pages", [scan("own.png", 2, 1)])
+    expect(page.locator(".file")).to_have_text([re.compile("own.png")])
     for screen in ("Gallery", "Identify", "Check a class", "Groups"):
         go(page, screen)
         expect(page.get_by_role("heading", level=1)).to_be_focused()

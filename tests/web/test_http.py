@@ -124,6 +124,11 @@ def test_a_long_file_is_split_against_a_roster(client, synthetic_page, tmp_path)
     assert '"done": 1, "total": 2' in response.text
 
 
+def test_nothing_is_enrolled_into_the_example_which_is_deleted(client, case):
+    gallery = client.post("/api/example").json()["name"]
+    assert client.post(f"/api/galleries/{gallery}/enroll", files={"files": case[0][1]}).status_code == 422
+
+
 def test_a_gallerys_own_documents_are_grouped_and_named(client, case):
     client.post("/api/galleries", json={"name": "Unsorted"})
     client.post("/api/galleries/Unsorted/enroll", files=[("files", file) for _, file in case])

@@ -24,7 +24,9 @@ from samehand.pages.reading import single_pages
 
 Point: TypeAlias = tuple[int, int]
 LEFT_OUT = "left out by hand"
-_NEVER_WORDS = ("rules", "borders", "noise")
+_NEVER_WORDS = ("rules", "borders")
+_LEAST_STROKES = 2
+"""The length of line, in stroke spacings, below which a mark is a speck."""
 _ALL_LEFT_OUT = "Every word of the page was left out. Put some back."
 
 
@@ -106,6 +108,7 @@ def marks_of(writing: Writing, edits: Edits) -> list[Mark]:
         for reason, mask in writing.removed.items()
         if reason not in _NEVER_WORDS
         for piece in _clumps(mask, writing.spacing)
+        if len(piece.rows) > _LEAST_STROKES * writing.spacing * writing.stroke_width
     ]
     points = [(point, True) for point in edits.left_out] + [(point, False) for point in edits.put_back]
     boxes = np.array([mark.piece.box for mark in marks])
@@ -143,13 +146,12 @@ def _clumps(mask: Array, spacing: float) -> Iterator[Piece]:
     gap = np.ones((max(round(spacing / 3), 1), max(round(spacing), 1)), np.uint8)
     labels = cv2.connectedComponents(cv2.dilate(mask, gap))[1]
     rows, columns = np.nonzero(mask)
-    pieces = (Piece(rows[own], columns[own]) for own in members(labels[rows, columns]))
-    return (piece for piece in pieces if max(np.ptp(piece.rows), np.ptp(piece.columns)) > spacing)
+    return (Piece(rows[own], columns[own]) for own in members(labels[rows, columns]))
 
 
 def cleaned(page: Page, edits: Edits) -> Writing:
     """A page that is cropped already, turned as the edits say, with no word left out or put back yet."""
-    return clean(extract_ink(page), **({} if edits.turns is None else {"turns": edits.turns}))
+    return clean(extract_ink(page), turns=edits.turns)
 
 
 def with_marks_toggled(writing: Writing, edits: Edits) -> Writing:

@@ -8,7 +8,7 @@ import numpy as np
 from samehand.api.describing import batches
 from samehand.api.model import Model
 from samehand.api.runner import Progress
-from samehand.api.weighing import Hand, Weighing
+from samehand.api.weighing import Hand, Weighing, prepare
 from samehand.arrays import Array
 from samehand.evidence.grouping import link, needed_to_join, neighbourhoods
 from samehand.gallery.records import DescribedDocument
@@ -58,15 +58,15 @@ class Grouper:
 
     def _hands(self, places: Sequence[int]) -> list[Hand]:
         hands = [Hand(self.model, [self.documents[place]]) for place in places]
-        if hands and (prepared := getattr(self.model.method, "prepared", None)):
-            for hand, description in zip(hands, prepared([hand.description for hand in hands]), strict=True):
-                hand.description = description
+        prepare(self.model, hands)
         return hands
 
     def _all_vectors(self) -> Array:
         vectors: list[Array] = []
         for places in batches(range(len(self.documents)), NEIGHBOURHOOD):
-            vectors += [self.model.method.vector(hand.description) for hand in self._hands(places)]
+            vectors += [
+                self.model.method.vector(hand.prepared or hand.description) for hand in self._hands(places)
+            ]
             self.progress("Finding neighbours", len(vectors), len(self.documents))
         return np.stack(vectors)
 

@@ -90,13 +90,16 @@ def page_picture(writing: Writing, scan: Array | None, longest: int = LONGEST) -
 
 
 def strip(writing: Writing) -> str:
-    """The start of the fullest line or two, at one size of letter whatever the scan's."""
+    """The start of the fullest line, at one size of letter whatever the scan's."""
     mask, unit = writing.mask[around(writing.mask, writing.spacing / 2)], writing.spacing
-    width, height = round(48 * unit), round(7 * unit)
+    width, height = round(56 * unit), round(7 * unit)
     rows = np.count_nonzero(mask[:, :width], axis=1).astype(np.float32)
     middle = int(cv2.GaussianBlur(rows[:, None], (1, 0), sigmaX=0, sigmaY=unit).argmax())
-    band = mask[max(middle - height // 2, 0) :][:height, :width]
-    band = np.pad(band, ((0, height - band.shape[0]), (0, width - band.shape[1])))
+    band = cv2.warpAffine(mask, np.array([[1, 0, 0], [0, 1, height // 2 - middle]], float), (width, height))
+    _, labels, _, centres = cv2.connectedComponentsWithStats(band)
+    on_line = np.abs(centres[:, 1] - height / 2) < 1.8 * unit
+    if np.count_nonzero(line := band * on_line[labels]) > np.count_nonzero(band) / 4:
+        band = line  # Without the slivers of its neighbours.
     return data_address(painted([(cv2.resize(band, None, fx=2, fy=2) if width < 640 else band, INK)], 640))
 
 

@@ -47,12 +47,18 @@ def verdict(conclusion: str, log10_lr: float | None) -> Verdict:
 
 
 def search_verdict(found: Identification) -> Verdict:
-    among = f"the {found.searched:,} in the gallery"
+    among = (
+        f"the gallery's {found.searched:,} candidates"
+        if found.searched > 1
+        else "the gallery's one candidate"
+    )
     if found.decision == "match":
         name = found.match or "an unlabelled document"
-        return Verdict("same", f"Best match: {name}", f"The writing stands out from the rest of {among}.", "")
+        return Verdict(
+            "same", f"Best match: {name}", f"The evidence is enough for a match, allowing for {among}.", ""
+        )
     if found.decision == "nobody":
         return Verdict(
-            "different", "Nobody in the gallery fits", f"The writing is unlike any of {among}.", ""
+            "different", "Nobody in the gallery fits", f"The writing is unlike that of {among}.", ""
         )
-    return Verdict("open", "Undecided", f"None of {among} stands out enough to be named.", "")
+    return Verdict("open", "Undecided", f"The evidence is too little to name or to rule out {among}.", "")

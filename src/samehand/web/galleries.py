@@ -43,8 +43,12 @@ class Labelling(Strict):
 
 @router.get("/galleries")
 def list_galleries(bench: Bench) -> dict[str, Any]:
-    """Their names, and the most that one request may upload."""
-    return {"galleries": bench.shelf.names, "upload_megabytes": bench.upload_megabytes}
+    """Their names, which of them is the `example`, and the most that one request may upload."""
+    return {
+        "galleries": bench.shelf.names,
+        "example": bench.shelf.example_name,
+        "upload_megabytes": bench.upload_megabytes,
+    }
 
 
 @router.post("/galleries", status_code=201)
@@ -63,6 +67,10 @@ def show_gallery(bench: Bench, gallery: str) -> dict[str, Any]:
 @router.post("/galleries/{gallery}/enroll", response_class=JsonLines)
 def enroll(bench: Bench, gallery: str, files: list[UploadFile], writers: Writers = "[]") -> JsonLines:
     """Add writing. Gives a line for each file, as `samehand enroll --json` does."""
+    if gallery == bench.shelf.example_name:
+        raise SamehandError(
+            "The example is deleted when the workbench stops. Make a gallery for your own pages."
+        )
     documents = with_writers(files, writers)
 
     def work(runner: Runner) -> Iterator[dict[str, Any]]:

@@ -40,6 +40,10 @@ class Shelf:
     def names(self) -> list[str]:
         return list(self._paths)
 
+    @property
+    def example_name(self) -> str | None:
+        return next((name for name, path in list(self._paths.items()) if path == self._example), None)
+
     def open(self, name: str, runner: Runner | None = None) -> Gallery:
         """For use on the calling thread."""
         if name not in self._paths:

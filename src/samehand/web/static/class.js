@@ -3,7 +3,7 @@
 import { call, form, inGallery, saveTable, sendAll } from "./api.js";
 import { examine } from "./compare.js";
 import { action, attempt, button, count, failures, field, figures, fill, h, modal, named, notes, screen, smallPrint, table, verdictCard } from "./dom.js";
-import { dropZone, exampleFiles, stem } from "./files.js";
+import { dropZone, exampleFiles, own, stem } from "./files.js";
 import { storedPicture } from "./gallery.js";
 import { galleryPicker, onShelf, requireWriting, shelf, useExampleGallery, useGallery } from "./shelf.js";
 
@@ -19,7 +19,7 @@ const pagesEach = h("input", { type: "number", min: 1 });
 const roster = h("textarea", { rows: 4 });
 const longFile = h("details.small", {}, h("summary", {}, "The whole class is in one long file"),
   h("div.stack", {}, field("Pages in each script", pagesEach), field("The students, one a line, in the order of the scan", roster)));
-const zone = dropZone("scripts", (items) => take([...scripts, ...items]), { folders: true });
+const zone = dropZone("scripts", (items) => take([...own(scripts), ...items]), { folders: true });
 let scripts = [];
 
 /** The one student whose whole name is in the file's name or its folder's. Anything less sure is left to the user. */
@@ -89,13 +89,13 @@ function review(lines, place, gallery) {
     await useGallery(gallery.name);
     if (!shelf.writers.includes(writer)) throw new Error("That student is no longer in the gallery under this name.");
     dialog.close();
-    examine({ file: item.file, pages }, writer);
+    examine({ ...item, pages }, writer);
   };
   const refusal = h("div");
   const dialog = modal("large", "Side by side", h("div.row", {},
     button("Previous", () => step(-1), "", { disabled: lines.length < 2 }), position,
-    button("Next", () => step(1), "", { disabled: lines.length < 2, autofocus: true }), h("span.grow"),
-    action("Examine and report", refusal, open), button("Close", () => dialog.close())), refusal, body);
+    button("Next", () => step(1), "", { disabled: lines.length < 2, autofocus: true }), h("span.grow.on-wide"),
+    button("Close", () => dialog.close()), action("Examine and report", refusal, open)), refusal, body);
   step(0);
 }
 
@@ -115,7 +115,7 @@ function show(lines, gallery) {
   ];
   fill(outcome, h("section.card.stack", {},
     figures([done.length - doubtful.length, "agree"], [doubtful.length, "to look at"], [failed.length, "not checked"]),
-    h("p", {}, "A doubtful script is a reason to look, and no proof. Haste, illness and little writing all make honest work look unlike its writer's."),
+    h("p", {}, "A doubtful script is a reason to look, not proof. Haste, illness and little writing all make honest work look different."),
     h("div.row", {},
       doubtful.length > 0 && button("Go through the doubtful ones", () => review(doubtful, 0, gallery), "primary"),
       action("Download the table", saving, () => saveTable(lines, "class.csv"))), saving, failures(failed),
@@ -140,6 +140,7 @@ async function check() {
 }
 
 async function tryExample() {
+  if (own(scripts).length) throw new Error("The example would replace your scripts. Clear them first.");
   await useExampleGallery();
   longFile.open = false;
   take((await exampleFiles("questioned/")).map((item, place) => ({ ...item, writer: EXAMPLE_CLAIMS[place] })));

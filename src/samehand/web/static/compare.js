@@ -3,7 +3,7 @@
 import { call, form, request } from "./api.js";
 import { action, attempt, button, count, field, fill, h, named, notes, problem, save, screen, smallPrint, verdictCard } from "./dom.js";
 import { editPages, isEdited, noEdits } from "./editor.js";
-import { dropZone, exampleFiles } from "./files.js";
+import { dropZone, exampleFiles, own } from "./files.js";
 import { onShelf, shelf } from "./shelf.js";
 
 const message = h("div");
@@ -23,7 +23,10 @@ class Side {
   constructor(what) {
     this.items = [];
     this.list = h("div.files");
-    this.zone = dropZone(what, (items) => this.add(items));
+    this.zone = dropZone(what, (items) => {
+      dropExample();
+      this.add(items);
+    });
   }
 
   get usable() {
@@ -31,8 +34,8 @@ class Side {
   }
 
   add(given) {
-    for (const { file, pages = [] } of given) {
-      const item = { file, pages, edits: {}, label: "", card: h("div.file", { role: "group", "aria-label": file.name }) };
+    for (const { file, pages = [], isExample } of given) {
+      const item = { file, pages, isExample, edits: {}, label: "", card: h("div.file", { role: "group", "aria-label": file.name }) };
       this.items.push(item);
       this.show(item);
     }
@@ -89,6 +92,13 @@ const questioned = new Side("the questioned pages");
 const known = new Side("known pages");
 const writer = h("select", { onchange: chooseWriter });
 const fromGallery = field("Or a writer from the gallery", writer);
+
+function dropExample() {
+  for (const side of [questioned, known]) {
+    side.items = own(side.items);
+    side.refresh();
+  }
+}
 
 function chooseWriter() {
   known.list.hidden = known.zone.hidden = Boolean(writer.value);
@@ -154,6 +164,7 @@ async function compare() {
 }
 
 async function tryExample() {
+  if (own([...questioned.items, ...known.items]).length) throw new Error("The example would replace your pages. Remove them first.");
   questioned.set(await exampleFiles("questioned/synthetic-note-1"));
   known.set(await exampleFiles("known/synthetic-b/"));
   writer.value = "";
@@ -172,7 +183,7 @@ export function examine(item, name) {
 
 export const compareScreen = screen(
   "Did the same person write these?",
-  "Give the writing that is in question, and writing that you know to be one person's. Three lines or more of each work best.",
+  "Add the writing in question, and writing that you know to be one person's. Three lines or more work best.",
   h("div.sides", {},
     h("section.card.stack", { "aria-label": "Questioned" }, h("h2", {}, "Questioned"), h("p.soft.small", {}, "The pages of one document."), questioned.list, questioned.zone),
     h("section.card.stack", { "aria-label": "Known" }, h("h2", {}, "Known"), h("p.soft.small", {}, "Pages that you are sure one person wrote."), known.list, known.zone, fromGallery)),

@@ -101,10 +101,9 @@ export function verdictCard(verdict, log10Lr = null) {
 }
 
 export function smallPrint({ propositions, population }) {
-  return h("details.small", {}, h("summary", {}, "What the likelihood ratio means"),
+  return [h("p.soft.small", {}, `Reference population: ${population}`), h("details.small", {}, h("summary", {}, "What the likelihood ratio means"),
     h("p", {}, "It says how much better the first of these explains the likeness than the second does. It is not the chance that someone wrote the page."),
-    h("ol", {}, h("li", {}, propositions.same), h("li", {}, propositions.different)),
-    h("p", {}, `Reference population: ${population}`));
+    h("ol", {}, h("li", {}, propositions.same), h("li", {}, propositions.different)))];
 }
 
 /** A table. A heading that starts with "#" is for numbers, and one with "~" is dropped on a narrow screen. */

@@ -44,6 +44,9 @@ export function dropZone(what, take, { folders = false } = {}) {
   return zone;
 }
 
+/** The example makes way for real pages, and is never weighed together with them. */
+export const own = (items) => items.filter((item) => !item.isExample);
+
 export const stem = (file) => file.name.replace(/\.[^.]*$/, "");
 
 let example;
@@ -54,5 +57,6 @@ export async function exampleFiles(start) {
   return Object.entries(example).filter(([name]) => name.startsWith(start)).map(([name, content]) => ({
     file: new File([Uint8Array.from(atob(content), (letter) => letter.charCodeAt(0))], name.split("/").at(-1)),
     folders: [],
+    isExample: true,
   }));
 }

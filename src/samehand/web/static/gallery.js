@@ -52,6 +52,7 @@ export async function enroll(items, writerFor, place) {
 }
 
 async function add() {
+  if (shelf.isExample) throw new Error("The example is deleted when the workbench stops. Make a new gallery for your own pages.");
   if (!waiting.length) throw new Error("Choose some pages first.");
   if (waiting.some((item) => writerOf(item) !== null && !writerOf(item))) {
     throw new Error(nameField.hidden ? "Some of these files came in no folder. Choose a folder that has one for each writer." : "Type the writer's name first.");

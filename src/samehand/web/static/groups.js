@@ -44,7 +44,7 @@ function memberFigure(member, gallery) {
 function nameGroup(members, gallery, place) {
   const chosen = members.filter((member) => member.chosen);
   if (!chosen.length) throw new Error("Tick the documents that are by this writer first.");
-  if (!shelf.name) return newGallery(() => nameGroup(members, gallery, place));
+  if (!gallery && (!shelf.name || shelf.isExample)) return newGallery(() => nameGroup(members, gallery, place));
   const work = async (writer) => {
     if (!gallery) return void attempt(place, () => enroll(chosen.map((member) => member.item), () => writer, place));
     await call(inGallery(gallery, "/label"), { documents: chosen.map((member) => member.id), writer });

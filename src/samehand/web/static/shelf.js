@@ -3,7 +3,7 @@
 import { call, inGallery, limits } from "./api.js";
 import { ask, attempt, button, fill, h } from "./dom.js";
 
-export const shelf = { names: [], name: null, documents: [], writers: [], notes: [] };
+export const shelf = { names: [], name: null, isExample: false, documents: [], writers: [], notes: [] };
 const listeners = [];
 let asked = 0;
 
@@ -12,7 +12,7 @@ export const onShelf = (listener) => listeners.push(listener);
 /** Read the galleries again, and use the one of this name. */
 export async function useGallery(name = shelf.name) {
   const turn = ++asked;
-  const { galleries: names, upload_megabytes } = await call("/galleries");
+  const { galleries: names, example, upload_megabytes } = await call("/galleries");
   limits.bytes = upload_megabytes * 1e6;
   name = names.includes(name) ? name : names[0] ?? null;
   let contents = { documents: [], notes: [] };
@@ -21,7 +21,7 @@ export async function useGallery(name = shelf.name) {
   } finally {
     if (turn === asked) {
       const writers = [...new Set(contents.documents.map((document) => document.writer).filter(Boolean))];
-      Object.assign(shelf, contents, { names, name, writers });
+      Object.assign(shelf, contents, { names, name, writers, isExample: name === example });
       listeners.forEach((listener) => listener());
     }
   }
