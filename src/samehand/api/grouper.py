@@ -71,7 +71,8 @@ class Grouper:
         return np.stack(vectors)
 
     def _round(self) -> None:
-        groups, joined = self.groups, []
+        groups = self.groups
+        joined: list[list[int]] = []
         centres = np.stack([self._vectors[group].sum(axis=0) for group in groups])
         sizes = [min(len(group), SPEAKERS) for group in groups]
         waiting = len(groups)

@@ -30,7 +30,7 @@ def drawn(
     """A picture for each exhibit, on every core. A page that comes many times is drawn once."""
     keys = [(exhibit and (exhibit.digest, exhibit.origin), exhibit) for exhibit in exhibits]
     distinct = {key: exhibit for key, exhibit in keys if exhibit}
-    pictures = runner.map(draw, distinct.values(), "Drawing", on_crash=lambda _: None, inline_up_to=8)  # type: ignore[arg-type,return-value]
+    pictures = runner.map(draw, distinct.values(), "Drawing", on_crash=lambda _: None, inline_up_to=8)
     found = dict(zip(distinct, pictures, strict=True))
     return [found.get(key) for key, _ in keys]
 

@@ -79,7 +79,7 @@ class Influence:
         shift = np.array([[1, 0, -round(x)], [0, 1, -round(y)]], float)
         ink = cv2.resize(cv2.warpAffine(self.writing.mask, shift, (side, side)), (400, 400))
         disc = cv2.circle(np.zeros_like(ink), (200, 200), round(200 * _SEEN / _CUT), (255,), -1)
-        return data_address(painted([(ink, FAINT), (ink & disc, colour)], 200))
+        return data_address(painted([(ink, FAINT), (np.minimum(ink, disc), colour)], 200))
 
 
 @dataclass(frozen=True)
