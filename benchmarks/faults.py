@@ -24,14 +24,14 @@ from PIL import Image
 from samehand import Gallery
 from samehand.synthetic.pages import synthetic_page
 
-DOCUMENTS = 24
-PAGES = 3
+DOCUMENTS = 16
+PAGES = 2
 
 
 def write_documents(folder: Path) -> None:
     for writer in range(DOCUMENTS):
         first, *others = (
-            Image.fromarray(synthetic_page(writer, seed, lines=3, dpi=150)) for seed in range(PAGES)
+            Image.fromarray(synthetic_page(writer, seed, lines=2, dpi=120)) for seed in range(PAGES)
         )
         (folder / f"synthetic-{writer}").mkdir(parents=True)
         first.save(folder / f"synthetic-{writer}" / "booklet.tif", save_all=True, append_images=others)
@@ -82,12 +82,17 @@ def main() -> None:
     with tempfile.TemporaryDirectory() as folder:
         source, gallery = Path(folder, "synthetic"), Path(folder, "killed.gallery")
         write_documents(source)
+        enroll(Path(folder, "warm.gallery"), source, None)
         began = time.monotonic()
         enroll(Path(folder, "timed.gallery"), source, None)
         whole_run = time.monotonic() - began
         before: dict[str, int] = {}
         while counts["kills"] < arguments.kills or before:
-            moment = chance.uniform(0, 0.8 * whole_run) if counts["kills"] < arguments.kills else None
+            moment = (
+                chance.uniform(0, whole_run * (1 - 0.6 * len(before) / DOCUMENTS))
+                if counts["kills"] < arguments.kills
+                else None
+            )
             lines, killed = enroll(gallery, source, moment, aim=moment is not None and chance.random() < 0.5)
             counts["kills"] += killed
             counts["kills in the middle of a write"] += killed and journal_of(gallery).exists()

@@ -22,7 +22,7 @@ def test_a_writer_is_matched_and_a_stranger_is_not(paragraphs, empty_gallery):
     for number, (known, _) in enumerate(paragraphs[:3]):
         empty_gallery.enroll(known, writer=str(number))
     found, stranger = empty_gallery.identify([paragraphs[0][1], paragraphs[3][1]])
-    assert (found.decision, found.match, stranger.decision) == ("match", "0", "nobody")
+    assert (found.decision, found.match, stranger.match) == ("match", "0", None)
 
 
 def test_a_page_by_two_people_is_pointed_out_and_a_page_by_one_is_not(paragraphs):

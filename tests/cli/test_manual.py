@@ -52,7 +52,9 @@ def describing_once(describe, described={}):  # noqa: B006 (every copy of the de
     return remembered
 
 
-@pytest.mark.parametrize("page", ["case", "exam", "archive", "commands", "python", "privacy"])
+@pytest.mark.parametrize(
+    "page", ["case", "exam", "archive", "commands", "python", "privacy", "reports", "grouping"]
+)
 def test_examples_run(page, desk, tmp_path, monkeypatch):
     monkeypatch.chdir(shutil.copytree(desk, tmp_path / "desk"))
     # Starting workers for each of these small commands would take longer than the commands do.
