@@ -210,9 +210,11 @@ def measure_speed(data: Path, count: int) -> None:
     clean(inks[0])
     extracting = _seconds(lambda: [extract_ink(page).version for page in pages * 10]) / (10 * len(pages))
     cleaning = _seconds(lambda: [clean(ink).words for ink in inks * 10]) / (10 * len(pages))
-    sift = _seconds(lambda: cv2.SIFT_create().detectAndCompute(pages[0].pixels, None))
+    grey = pages[0].pixels if pages[0].pixels.ndim == 2 else cv2.cvtColor(pages[0].pixels, cv2.COLOR_RGB2GRAY)
+    sift = min(_seconds(lambda: cv2.SIFT_create().detectAndCompute(grey, None)) for _ in range(2))
     total = extracting + cleaning
     print(f"  ink {1000 * extracting:.1f} ms + cleaning {1000 * cleaning:.1f} ms = {total / sift:.3f} SIFT")
+    print(f"  one SIFT: {sift:.2f} s")
     print(f"  stored ink: {', '.join(f'{len(ink.to_bytes()) / 1000:.0f}' for ink in inks)} kB")
     for factor in (1, 3.2, 6):
         pixels = cv2.resize(pages[0].pixels, None, fx=factor, fy=factor)

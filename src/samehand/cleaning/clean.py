@@ -20,7 +20,7 @@ CLEANING_VERSION = 1
 """Raised whenever `clean` would make other writing of the same ink."""
 STROKES_IN_A_WORD = 12
 """The height of all the strokes of an average word, end to end, in stroke spacings."""
-SHOW_THROUGH = 165
+SHOW_THROUGH = 180
 """The darkest grey level, on white paper, at which writing may be that of the sheet's other side."""
 BLANK = "The page is blank. Check that the written side was scanned."
 PRINT_ALONE = "The page holds print but no handwriting. Give a page that was written by hand."

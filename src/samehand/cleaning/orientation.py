@@ -25,6 +25,8 @@ GLANCE, CLOSE_LOOK = 8, 48
 """Patches at each zoom."""
 SURE, TO_TURN, PLAIN = 2.0, 3.0, 3.5
 """Leads, in standard errors: to be sure of a page as it came, to turn it, and to look no further."""
+MIRRORED = 5.0
+"""The lead at which a page is refused. A backhand slant alone can reach `PLAIN`."""
 
 
 @dataclass(frozen=True)
@@ -69,7 +71,7 @@ def find_orientation(page: Sorting, *, faint: bool) -> Orientation:
         votes = judge("orientation", patches.cut(count, PATCH)).clip(min=-6)
         best = int(np.argmax(votes.mean(axis=0)[: 8 if faint else 4]))
         leads = patches.lead(votes[:, [best]] - votes[:, :4])
-        if best >= 4 and leads.min() >= PLAIN:
+        if best >= 4 and leads.min() >= MIRRORED:
             return Orientation(0, sure=False, mirrored=True)
         if best == 0 and leads[1:].min() >= PLAIN:
             return Orientation(0, sure=True)
