@@ -13,7 +13,7 @@ from collections.abc import Callable
 from pathlib import Path
 from statistics import median
 
-import httpx
+import httpx2
 from playwright.sync_api import sync_playwright
 from speed import SAMEHAND, report
 
@@ -46,7 +46,7 @@ def seconds(work: Callable[[], object]) -> float:
 def comparison(link: str, questioned: Path, known: Path) -> None:
     address, token = link.split("/#token=")
     runner = samehand.Runner(isolate=True)
-    with httpx.Client(headers={"Authorization": f"Bearer {token}"}, timeout=60, trust_env=False) as client:
+    with httpx2.Client(headers={"Authorization": f"Bearer {token}"}, timeout=60, trust_env=False) as client:
 
         def served() -> None:
             files = {"questioned": questioned.read_bytes(), "known": known.read_bytes()}

@@ -45,8 +45,8 @@ def test_a_word_stays_left_out_after_a_crop_and_a_turn(synthetic_page):
 
 
 def test_what_cleaning_set_aside_can_be_put_back(synthetic_page):
-    page = synthetic_page(1, 3, colour=(25, 45, 140)).copy()
-    cv2.putText(page, "good", (page.shape[1] // 2, 70), cv2.FONT_HERSHEY_SCRIPT_SIMPLEX, 2, (220, 20, 20), 3)
+    comment = synthetic_page(5, lines=1, colour=(210, 30, 30))
+    page = np.vstack([comment, synthetic_page(1, 3, colour=(25, 45, 140))])
     writing = read(page, Edits())
     aside = next(mark for mark in marks_of(writing, Edits()) if mark.reason)
     restored = with_marks_toggled(writing, Edits(put_back=(point_on(aside, writing),)))

@@ -4,7 +4,7 @@ import subprocess
 import sys
 from types import SimpleNamespace
 
-import httpx
+import httpx2
 import pytest
 
 UPLOAD_MEGABYTES = 20
@@ -27,7 +27,7 @@ def workbench(tmp_path_factory):
     try:
         link = process.stdout.readline().strip()
         address, token = link.split("/#token=")
-        with httpx.Client(
+        with httpx2.Client(
             base_url=address, headers={"Authorization": f"Bearer {token}"}, timeout=120, trust_env=False
         ) as client:
             yield SimpleNamespace(link=link, address=address, client=client, folder=folder, scratch=scratch)
@@ -58,10 +58,10 @@ def page(browser, workbench):
     """The workbench, opened by its link. It may raise no error and ask nothing of another site."""
     from playwright.sync_api import expect
 
-    expect.set_options(timeout=60_000)
+    expect.set_options(timeout=30_000)
     context = browser.new_context(viewport={"width": 1200, "height": 800})
     page, faults = context.new_page(), []
-    page.set_default_timeout(60_000)
+    page.set_default_timeout(30_000)
     own = (f"{workbench.address}/", "data:", "blob:")
     page.on("request", lambda request: request.url.startswith(own) or faults.append(request.url))
     page.on("pageerror", lambda error: faults.append(str(error)))

@@ -67,10 +67,8 @@ def fits_the_screen(page):
 
 
 def test_drop_edit_compare_and_save_the_report(page, scan, synthetic_page, browser):
-    marked = synthetic_page(1, 3, colour=(25, 45, 140)).copy()
-    cv2.putText(
-        marked, "good", (marked.shape[1] // 2, 70), cv2.FONT_HERSHEY_SCRIPT_SIMPLEX, 2, (220, 20, 20), 3
-    )
+    comment = synthetic_page(5, lines=1, colour=(210, 30, 30))
+    marked = np.vstack([comment, synthetic_page(1, 3, colour=(25, 45, 140))])
     note = scan(f"{MARKUP}.png", pixels=np.rot90(marked[..., ::-1]))
     dropped = page.evaluate_handle(
         """([name, content]) => {

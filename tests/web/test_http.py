@@ -2,10 +2,11 @@ import json
 import re
 from pathlib import Path
 
-import httpx
+import httpx2
 import pytest
 
 import samehand
+from samehand.web.remedies import IN_THE_WORKBENCH
 
 
 @pytest.fixture
@@ -26,6 +27,11 @@ def case(synthetic_example):
 
 def results(response):
     return [line for line in map(json.loads, response.text.splitlines()) if "progress" not in line]
+
+
+def test_the_remedies_that_are_reworded_are_the_apis_own():
+    source = "".join(file.read_text() for file in (Path(samehand.__file__).parent / "api").glob("*.py"))
+    assert [remedy for remedy in IN_THE_WORKBENCH if remedy not in source] == []
 
 
 def test_it_listens_on_loopback(workbench):
@@ -62,7 +68,7 @@ def test_host_and_origin_are_checked(client, headers, status):
 
 @pytest.mark.parametrize("declared", [True, False])
 def test_too_large_an_upload_is_refused(client, declared):
-    request = httpx.Request("POST", "/", files={"file": ("big.png", bytes(20_100_000))})
+    request = httpx2.Request("POST", "/", files={"file": ("big.png", bytes(20_100_000))})
     body = request.read() if declared else iter([request.read()])
     response = client.post(
         "/api/page", content=body, headers={"Content-Type": request.headers["Content-Type"]}

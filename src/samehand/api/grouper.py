@@ -26,9 +26,9 @@ class Standing:
 
     own: float | None
     """With the rest of its group. None for a lone document."""
-    rival: float | None
+    rival: float | None = None
     """With the best other group."""
-    rival_member: int | None
+    rival_member: int | None = None
 
 
 class Grouper:
@@ -53,7 +53,7 @@ class Grouper:
         """Powers of ten by which the evidence favours where a document is over the next best."""
         standing, alone = self.standings[place], needed_to_join(len(self.groups))
         if standing.own is None:
-            return 0.0 if standing.rival is None else alone - standing.rival
+            return alone - (standing.rival or 0)
         return standing.own - (alone if standing.rival is None else max(alone, standing.rival))
 
     def _hands(self, places: Sequence[int]) -> list[Hand]:
@@ -104,10 +104,10 @@ class Grouper:
         for place, own, row in zip(members.tolist(), new_group[member_group], means, strict=True):
             with_own, row[own] = float(row[own]), -np.inf
             rival = int(row.argmax())
-            self.standings[place] = Standing(
-                None if np.isnan(with_own) else with_own,
-                *((None, None) if rival == own else (float(row[rival]), groups[joined[rival][0]][0])),
-            )
+            standing = Standing(None if np.isnan(with_own) else with_own)
+            if len(joined) > 1:
+                standing = Standing(standing.own, float(row[rival]), groups[joined[rival][0]][0])
+            self.standings[place] = standing
         return (sorted(place for row in rows for place in groups[row]) for rows in joined)
 
     def _evidence(self, rows: Sequence[int], columns: Sequence[int]) -> Array:

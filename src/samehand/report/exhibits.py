@@ -51,12 +51,18 @@ class Exhibits:
         edits: Mapping[tuple[str, int], Edits] | None = None,
     ) -> None:
         self._stores, self._edits = list(stores), edits or {}
+        self._found: dict[DescribedPage, Exhibit] = {}
         self._parts: dict[str, list[Part]] = {}
         for part in (part for document in documents for part in document.parts):
             self._parts.setdefault(part.path, []).append(part)
 
     def of(self, page: DescribedPage) -> Exhibit:
         """By digest, so that a file that has changed since is never shown in the page's place."""
+        if page not in self._found:
+            self._found[page] = self._find(page)
+        return self._found[page]
+
+    def _find(self, page: DescribedPage) -> Exhibit:
         for digest, exhibit in self._given(page.origin):
             if digest == page.digest:
                 return exhibit

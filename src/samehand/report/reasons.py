@@ -20,6 +20,7 @@ PAIRS = 6
 # In stroke spacings:
 _SMOOTHING, _SEEN, _CUT, _APART = 0.45, 1.5, 2.6, 4.0
 _CELLS_A_SPACING = 5
+_MOST_TRIED = 1000
 
 
 class Influence:
@@ -101,6 +102,7 @@ def shape_pairs(questioned: Sequence[Influence], known: Sequence[Influence]) -> 
 
     def pairs(chosen: Array, sign: int, colour: Colour) -> Iterator[Pair]:
         points = np.flatnonzero(chosen & asked.in_letters)
+        points = points[:: len(points) // _MOST_TRIED + 1]
         likeness = unit(asked.shapes[points] - usual) @ candidates.T
         taken: list[tuple[int, int]] = []
         for row in np.argsort(-sign * likeness.max(axis=1)):

@@ -21,6 +21,7 @@ from samehand.report.case import Case
 from samehand.report.exhibits import Exhibits
 from samehand.report.reports import report_html
 from samehand.web.bench import Bench, Workbench
+from samehand.web.remedies import with_remedies
 from samehand.web.uploads import FileChoice, PageEdits, as_documents, one_each, parsed, with_pages
 from samehand.web.views import page_view, presented
 
@@ -100,7 +101,7 @@ def _compared(bench: Workbench, form: CaseForm) -> Iterator[tuple[Comparison, Ex
 def compare(bench: Bench, form: Annotated[CaseForm, Depends()]) -> dict[str, Any]:
     """The keys of `samehand compare --json`, with a `verdict` in plain words."""
     with _compared(bench, form) as (comparison, _, _):
-        return presented(comparison)
+        return with_remedies(presented(comparison))
 
 
 @router.post("/report", response_class=HTMLResponse)

@@ -13,6 +13,7 @@ from samehand.api.results import NothingUsableError
 from samehand.api.runner import Runner
 from samehand.errors import SamehandError
 from samehand.pages.document import Document
+from samehand.web.remedies import with_remedies
 
 
 class JsonLines(StreamingResponse):
@@ -75,6 +76,6 @@ async def _lines(
     try:
         while (line := await lines.get()) is not None:
             file = {"file": places[line["path"]]} if line.get("path") in places else {}
-            yield json.dumps(line | file) + "\n"
+            yield json.dumps(with_remedies(line) | file) + "\n"
     finally:
         stopped.set()
