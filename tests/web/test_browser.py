@@ -9,6 +9,7 @@ import cv2
 import numpy as np
 import pypdfium2
 import pytest
+from PIL import Image
 from playwright.sync_api import expect
 
 MARKUP = '=<img src=x onerror="throw 1">'
@@ -242,6 +243,47 @@ def test_browse_groups_and_name_one(page, scan, workbench):
         ("The scribe", "0-1.png"),
         ("The scribe", "0-2.png"),
     }
+
+
+def test_a_folder_of_writers_one_long_scan_and_the_gallerys_groups(page, synthetic_page, tmp_path):
+    def save(name, *pages):
+        first, *others = (Image.fromarray(synthetic_page(*one, lines=5)) for one in pages)
+        (tmp_path / name).parent.mkdir(parents=True, exist_ok=True)
+        first.save(tmp_path / name, save_all=True, append_images=others)
+
+    for writer, seed, name in [(0, 1, "Ana"), (1, 1, "Ben"), (1, 2, "Benn")]:
+        save(f"essays/{name}/essay.tif", (writer, seed))
+    save("class.tif", (0, 3), (5, 3))
+    go(page, "Gallery")
+    new_gallery(page, "Folders")
+    choose(page, "a folder", tmp_path / "essays")
+    page.get_by_label("Who wrote them?").select_option("Each folder is named after its writer")
+    press(page, "Add to the gallery")
+    press(page, "Rename Benn")
+    page.get_by_label("New name").fill("Ben")
+    page.keyboard.press("Enter")
+    press(page, "Join them")
+    expect(page.get_by_role("heading", name="2 writers")).to_be_visible()
+
+    go(page, "Check a class")
+    choose(page, "scripts", tmp_path / "class.tif")
+    shown(page, "one long file").click()
+    page.get_by_label("Pages in each script").fill("1")
+    page.get_by_label("The students").fill("Ana\nBen")
+    press(page, "Check the scripts")
+    press(page, "Go through the doubtful ones")
+    press(page, "Examine and report")
+    report = download(page, "Save the report")
+    assert ("class.tif</bdi>, page 2" in report, "class.tif</bdi>, page 1" in report) == (True, False)
+
+    go(page, "Groups")
+    press(page, "Group the gallery's documents")
+    group = page.get_by_role("region", name="Group 1")
+    expect(group.get_by_role("img")).to_have_count(2)
+    group.get_by_role("checkbox").first.check()
+    press(group, "Name as a writer")
+    answer(page, "Writer's name", "Cy", "Save")
+    expect(group).to_contain_text("1 document now under Cy")
 
 
 def test_without_the_token_it_says_what_to_do(page):

@@ -23,7 +23,7 @@ from samehand.api.findings import DocumentResult, ratio_text
 from samehand.api.gallery import Gallery
 from samehand.api.identify import Identification
 from samehand.api.model import Model, ModelSource, choose_model
-from samehand.api.results import Failure, Results
+from samehand.api.results import Failure, Results, cell
 from samehand.api.runner import Runner
 from samehand.api.saving import replacing
 from samehand.api.verify import Verification
@@ -194,11 +194,15 @@ def _plots(evaluation: Evaluation) -> dict[str, str]:
     return plots
 
 
-def _share(share: float, steps: int = 10_000) -> str:
+def _share(share: float, steps: int) -> str:
     """A measured share, with no more precision than `steps` observations give."""
     least, most = 1 / steps, 1 - 1 / steps
     bound = "under " if share < least else "over " if share > most else ""
     return f"{bound}{100 * min(max(share, least), most):.{2 if share < 0.1 else 3}g}%"
+
+
+def _out_of(share: float, pairs: int) -> str:
+    return f"{round(share * pairs):,} of {pairs:,}"
 
 
 @cache
@@ -210,7 +214,13 @@ def _templates() -> Environment:
         trim_blocks=True,
         lstrip_blocks=True,
     )
-    templates.filters |= {"ratio": ratio_text, "share": _share, "count": "{:,}".format}
+    templates.filters |= {
+        "ratio": ratio_text,
+        "cell": cell,
+        "share": _share,
+        "out_of": _out_of,
+        "count": "{:,}".format,
+    }
     templates.globals |= {
         "Axis": Axis,
         "wording": wording,
