@@ -28,7 +28,7 @@ from samehand.studies.workspace import writings
 
 HANDCRAFTED = ["macro-micro", "hinge", "keypoint-direction"]
 NINE_TUPLE = {"variants": 0, "training": "s,m,f,smf"}
-FROZEN_VGG = {"trunk": "frozen", "padding": "no"}
+FROZEN = {"trunk": "frozen", "padding": "no"}
 STUDIES = {
     "handcrafted": (HANDCRAFTED, {"variants": 0}),
     "handcrafted-whole": (HANDCRAFTED, {}),
@@ -36,7 +36,7 @@ STUDIES = {
     "basic": (["basic-allo-mean", "basic-allo-scalar-mean"], NINE_TUPLE | {"epochs": 4, "steps": 900}),
     "vgg16": (
         ["vgg16-allo-mean"],
-        FROZEN_VGG | {"variants": 0, "training": "s,f", "testing": "s,f", "writers": 16, "patches": 48},
+        FROZEN | {"variants": 0, "training": "s,f", "testing": "s,f", "writers": 16, "patches": 48},
     ),
 }
 
@@ -106,18 +106,13 @@ def pretraining(data, out):
 
 def speed(data, out):
     for half in halves(data, out):
-        for deviations in (2, 0.5):
-            folder = out / f"speed-{half.stem}-{deviations}"
-            print(
-                half.stem,
-                samehand.study("speed", half, out=folder, options={"deviations": deviations}).headline,
-            )
+        print(half.stem, samehand.study("speed", half, out=out / f"speed-{half.stem}").headline)
 
 
 def styles(data, out):
     collection, reference = halves(data, out)
-    options = FROZEN_VGG | {"patches": 8, "clusterings": 20}
-    methods = ["vgg16-allo-major"]
+    options = {"trunk": "frozen", "side": 112, "patches": 6, "clusterings": 15}
+    methods = ["vgg16-char-major"]
     show(
         samehand.study(
             "styles", collection, reference=reference, out=out / "styles", methods=methods, options=options

@@ -224,19 +224,27 @@ def test_the_vote_finds_groups_that_single_patches_blur(clusterer):
 
 
 def test_styles_finds_plain_styles_and_writes_a_manifest_that_variability_accepts(
-    run, synthetic_page, tmp_path
+    run, synthetic_page, tmp_path, monkeypatch
 ):
     pytest.importorskip("torch").set_num_threads(1)
+    patch_features = styles.NetworkMethod.patch_features
+
+    def knowing_pens(method, descriptions, settings):
+        """An untrained trunk's features say little, so add what a pretrained one would see at once."""
+        pens = np.array([np.median(np.diff(page["runs"])) for page in descriptions])
+        return patch_features(method, descriptions, settings) + np.log(pens)[:, None, None]
+
+    monkeypatch.setattr(styles.NetworkMethod, "patch_features", knowing_pens)
     rows = []
     for writer in range(5):
         for page in range(6):
             path = tmp_path / f"{writer}-{page}.png"
-            pixels = synthetic_page(1, 6 * writer + page, lines=2, dpi=150, pen=(0.2, 0.45, 0.8)[page // 2])
+            pixels = synthetic_page(1, 6 * writer + page, lines=2, dpi=150, pen=(0.15, 0.45, 0.9)[page // 2])
             Image.fromarray(pixels).save(path)
             rows.append({"path": path, "writer": f"w{writer}", "style": STYLES[page // 2]})
-    options = TINY | {"clusterings": 20, "steps": 5}
-    done = run("styles", without(rows[:12], "style"), rows[12:], ["basic-allo-mean"], **options)
-    assert len(done.tables["clusterers"]) == 5 and done.headline[0]["NMI"] > 0.6
+    options = TINY | {"clusterings": 10, "steps": 10}
+    done = run("styles", without(rows[:12], "style"), rows[12:], ["basic-char-mean"], **options)
+    assert len(done.tables["clusterers"]) == 5 and done.headline[0]["NMI"] > 0.9
     assert (done.headline[0]["three-class accuracy"], done.headline[0]["kept"]) == (100, 2)
     manifest = tmp_path / "styles" / "manifest.csv"
     assert (

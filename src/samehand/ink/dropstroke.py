@@ -57,13 +57,15 @@ class _Strokes:
         columns, rows = graph.skeleton.points[ranges(graph.spans[:, 0], lengths)].T
         paper = np.ones(self.components.shape, np.uint8)
         paper[rows, columns] = 0
-        _, nearest = cv2.distanceTransformWithLabels(paper, cv2.DIST_L2, 5, labelType=cv2.DIST_LABEL_PIXEL)
+        nearest: Array = cv2.distanceTransformWithLabels(
+            paper, cv2.DIST_L2, 5, labelType=cv2.DIST_LABEL_PIXEL
+        )[1]
         edge_of = np.zeros(nearest.max() + 1, np.int64)
         edge_of[nearest[rows, columns]] = np.repeat(np.arange(len(lengths)), lengths)
         edges = edge_of[nearest.reshape(-1)[pixels]]
         owners = edges.copy()
         # The pen's mark at a keypoint stays for as long as any stroke reaches it.
-        places = np.column_stack(np.divmod(pixels, paper.shape[1])[::-1])
+        places = np.column_stack(np.unravel_index(pixels, paper.shape)[::-1])
         for keypoints in self.edges[edges].T:
             near = np.hypot(*(places - graph.keypoints[keypoints]).T) <= graph.skeleton.stroke_width / 2 + 0.5
             owners[near] = len(self.edges) + keypoints[near]

@@ -54,10 +54,11 @@ class _Pooled(torch.autograd.Function):
         return torch.from_numpy(pooled)
 
     @staticmethod
-    def backward(context: Any, gradient: Tensor) -> tuple[Tensor, Tensor, None]:  # type: ignore[override]
-        shape, *kept = context.kept
+    def backward(context: Any, gradient: Tensor) -> tuple[Tensor, Tensor, None]:
+        shape, patterns, cells, winners = context.kept
         of_table, of_bias = torch.zeros(shape), torch.zeros(MAPS)
-        _spread(gradient.contiguous().numpy().reshape(-1, MAPS), *kept, of_table.numpy(), of_bias.numpy())
+        of_cells = gradient.contiguous().numpy().reshape(-1, MAPS)
+        _spread(of_cells, patterns, cells, winners, of_table.numpy(), of_bias.numpy())
         return of_table, of_bias, None
 
 

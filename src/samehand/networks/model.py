@@ -42,7 +42,7 @@ class WriterNetwork(nn.Module):
         self._means: OrderedDict[str, Tensor] = OrderedDict()
         self.to(device())
         for front in filter(None, (self.front, self.twin_front)):
-            front.to(memory_format=torch.channels_last)  # type: ignore[call-overload]
+            front.to(memory_format=torch.channels_last)
 
     def front_name(self, checkpoints: Checkpoints) -> str:
         """Stands for all that the front does to a page, if there are checkpoints to name by it."""

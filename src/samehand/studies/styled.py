@@ -80,8 +80,8 @@ def manifest(styled: Iterable[tuple[Document, str]], folder: Path) -> Table:
 
 def kept_note(kept: int, writers: int) -> str:
     if kept < 2:
-        return f"{kept} of {writers} writers are kept, which is too few for `samehand study variability`."
-    return f"{kept} of {writers} writers are kept. Give manifest.csv to `samehand study variability`."
+        return f"{kept} of {writers} writers are kept, which is too few for the variability study."
+    return f"{kept} of {writers} writers are kept. Give manifest.csv to the variability study."
 
 
 def _relative(file: Path, folder: Path) -> str:

@@ -126,7 +126,7 @@ def _describe(plan: Plan, document: Document) -> Arrays:
     kinds = {kind_of(name): {} if registry.is_network(name) else own for name, own in plan.methods.items()}
     methods = {kind: registry.create(kind, options) for kind, options in kinds.items()}
     halves = [half for page in writings(document)[:PAGES_PER_STYLE] for half in half_pages(page)]
-    cell = {}
+    cell: Arrays = {}
     for place, half in enumerate(halves):
         random = np.random.default_rng([plan.seed, zlib.crc32(half.mask.tobytes())])
         for variant, writing in enumerate(with_variants(half, plan.variants, plan.dropped, random)):

@@ -64,6 +64,7 @@ def radar(models: Mapping[str, Accuracies], title: str) -> bytes:
         )
     axes.set_xticks(angles[:-1], list(NINE))
     axes.set_ylim(0, 100)
+    axes.tick_params(axis="x", pad=9)
     axes.set_title(title, pad=18)
     figure.legend(loc="outside right center", frameon=False, fontsize="small")
     return png(figure)
