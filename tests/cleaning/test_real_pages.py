@@ -41,6 +41,14 @@ def test_broken_or_very_neat_writing_is_not_turned(read, name):
     assert abs(read(f"eval/english/{name}").turned) < 10
 
 
+@pytest.mark.parametrize(
+    "name", ["english/a06-057.png", "speeds/ondb10161_hurried_2.png"], ids=["neat-capitals", "thready"]
+)
+def test_the_neatest_and_the_hastiest_hands_stay_whole(read, name):
+    writing = read(f"eval/{name}")
+    assert np.count_nonzero(writing.mask) > 0.97 * np.count_nonzero(writing.ink.mask)
+
+
 def test_dashed_rules_below_a_short_text_go(read):
     writing = read("eval/french/wikitexte_0003_2.webp")
     below = slice(1600, 2700)

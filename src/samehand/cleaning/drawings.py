@@ -10,6 +10,8 @@ from samehand.ink.runs import Runs, ranges
 
 LONG_LINE = 9.0
 """In stroke spacings: further than the pen goes in any letter without meeting or turning back on itself."""
+THREADY = 9
+"""Stroke widths between strokes."""
 CELLS_PER_SPACING = 3
 WINDOW = 7
 LONE_STROKE = 2.4
@@ -24,7 +26,10 @@ def long_lines(parts: Components, pen: float, spacing: float) -> Runs | None:
     """Long strokes that run alone. Words that such a line touches are cut free and stay."""
     large = parts.size >= LONG_LINE * spacing
     # A long word has many strokes for its length. Only a tall or a bare component is worth tracing.
-    large &= (parts.height > 5 * spacing) | (parts.total() < 2.2 * parts.width * max(0.4, pen / spacing))
+    travel = 2.2 * max(0.4, pen / spacing)
+    if spacing > THREADY * pen:
+        travel = 0.2  # A hasty hand draws whole words out into one wavy line.
+    large &= (parts.height > 5 * spacing) | (parts.total() < travel * parts.width)
     if not large.any():
         return None
     runs = parts.runs_of(large)

@@ -16,6 +16,7 @@ STRETCH = 6.5
 """The length of line judged at once, in the same unit."""
 FIRST_LOOK = 12
 SURE = 5.0
+UNMISTAKABLE = 7.0
 """Log odds. A page has print only if some is this plain, so the neatest hand keeps all its words."""
 LEAST_SURE_LETTERS = 12
 REGULAR = 2.0
@@ -85,7 +86,7 @@ def printed(mask: Mask, parts: Components) -> Array:
 
     most_regular = legible[np.argsort(-stretches.regularity[legible], kind="stable")[:FIRST_LOOK]]
     look_at(most_regular[stretches.regularity[most_regular] >= REGULAR])
-    if stretches.letters[odds >= SURE].sum() < LEAST_SURE_LETTERS:
+    if stretches.letters[odds >= UNMISTAKABLE].sum() < LEAST_SURE_LETTERS:
         return np.zeros(len(parts), bool)
     look_at(legible[stretches.regularity[legible] >= REGULAR])
     if np.count_nonzero(odds >= SURE) > len(legible) / 4:
