@@ -63,21 +63,6 @@ def decision_row(name: str, pairs: ScoredPairs, log10_lrs: Array) -> list[object
     return [f"`{name}`", *(percent(np.array(hits)) for hits in (named, false_matches, nobodies, *concluded))]
 
 
-def same_text_rows(
-    trials: Mapping[str, Trial], described: dict[Sheet, Description], calibration: Calibration
-) -> list:
-    """Different writers on the same paper, with the same text and with another."""
-    rows = []
-    for name in ("paragraphs", "greek"):
-        trial = trials[name]
-        for text, known in (("another text", trial.known), ("the same text", trial.questioned)):
-            pairs = score(Trial(name, known, trial.questioned), registry.create(), described)
-            ratios = calibration.log10_lr(pairs.scores, pairs.questioned_traits, pairs.known_traits)
-            mean, high = pairs.scores[pairs.different].mean(), ratios[pairs.different] >= CONCLUSIVE
-            rows.append([f"`{name}`, {text}", f"{mean:.3f}", percent(high, 2)])
-    return rows
-
-
 def adaptation_rows(trials: Mapping[str, Trial], described: dict[Sheet, Description]) -> list:
     """Adapt to half of the two-script writers and measure on the other half; then swap the halves."""
     both = trials["greek-to-english"]
@@ -140,7 +125,14 @@ def report(trials: Mapping[str, Trial], described: dict[Sheet, Description]) -> 
             for r in calibration.references
         ],
     )
-    table(["Different writers", "Mean score", "LR ≥ 100: %"], same_text_rows(trials, described, calibration))
+    table(
+        ["Different writers in", "Mean score", "Deviation"],
+        [
+            [f"`{name}`", *(f"{measure(pairs.scores[pairs.different]):.3f}" for measure in (np.mean, np.std))]
+            for name, pairs in scored.items()
+            if name.removesuffix("-same-text") in ("english", "paragraphs", "greek", "arabic")
+        ],
+    )
     table(["Trial, 50 writers", "Model", "Top-1", "EER"], adaptation_rows(trials, described))
     return calibration
 

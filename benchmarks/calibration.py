@@ -26,9 +26,11 @@ def fit(trials: Mapping[str, ScoredPairs]) -> Calibration:
     latin = [
         trials[name].questioned_traits for name in ("greek-to-english", "english", "slow-to-fast", "french")
     ]
-    traits = np.concatenate([greek, *latin])
+    traits = np.concatenate([greek, *latin, trials["english"].known_traits])
     # No intercept of its own: the first term is the constant.
-    reader = LogisticRegression(C=30, fit_intercept=False, class_weight={False: 1, True: 1.5}, max_iter=500)
+    reader = LogisticRegression(
+        C=100, fit_intercept=False, class_weight={False: 1, True: 1.5}, solver="newton-cholesky"
+    )
     reader.fit(alphabet_terms(traits), np.arange(len(traits)) < len(greek))
     return fit_trials(list(trials.values()), POPULATION, reader.coef_[0].tolist())
 

@@ -37,6 +37,8 @@ class Trial:
     name: str
     known: list[Sheet]
     questioned: list[Sheet]
+    rivals_share_the_text: bool = False
+    """The other writers are met on their own questioned pages, and only the true one on another text."""
 
 
 def is_sealed(writer: str) -> bool:
@@ -74,6 +76,8 @@ def all_trials(data: Path) -> list[Trial]:
         Trial("english-line", english.known, cut(english.questioned, "line")),
         Trial("bengali-halves", cut(bengali, "top"), cut(bengali, "bottom")),
         Trial("greek", greek[0::2], greek[1::2]),
+        Trial("greek-same-text", greek[0::2], greek[1::2], rivals_share_the_text=True),
+        replace(trials["paragraphs"], name="paragraphs-same-text", rivals_share_the_text=True),
         Trial("hurried-to-hurried", hurried[0::2], hurried[1::2]),
         Trial("greek-to-english-line", greek, cut(trials["paragraphs"].questioned, "line")),
         Trial("line-to-line", cut(english.known, "line"), cut(english.questioned, "line")),
@@ -138,13 +142,14 @@ def score(trial: Trial, method: Method, descriptions: dict[Sheet, Description]) 
     known = [method.pool(of_writer) for of_writer in pages.values()]
     asked = [sheet for sheet in trial.questioned if sheet in descriptions and sheet.writer in pages]
     questioned = [descriptions[sheet] for sheet in asked]
-    scores = method.compare_all(questioned, known)
-    for row, sheet in enumerate(asked):
-        if sheet in trial.known:
-            scores[row, list(pages).index(sheet.writer)] = np.nan
-    return ScoredPairs(
-        scores,
+    pairs = ScoredPairs(
+        method.compare_all(questioned, known),
         *(np.stack([method.traits(description) for description in side]) for side in (questioned, known)),
         np.array([sheet.writer for sheet in asked]),
         np.array(list(pages)),
     )
+    if not trial.rivals_share_the_text:
+        return pairs
+    rivals = score(Trial(trial.name, asked, asked), method, descriptions)
+    np.fill_diagonal(rivals.scores, pairs.scores[pairs.same])
+    return rivals

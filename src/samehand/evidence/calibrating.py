@@ -91,7 +91,8 @@ def fit_trials(
     prior = np.zeros(2 * count) if start is None else (np.r_[start.slopes, start.thresholds] - shift) / scale
     # The fewer the writers, the gentler the line: a few who happen to be far apart prove little.
     writers = len({writer for trial in trials for writer in trial.questioned_writers})
-    stiffness = np.r_[0.1 * constant + 1 - constant, 1 - constant] / writers * (0.3 if start is None else 1)
+    holds = np.r_[0.03 * constant + 3 * (1 - constant), (0.01 if start is None else 1) * (1 - constant)]
+    stiffness = holds / writers
 
     def cost(numbers: Array) -> tuple[float, Array]:
         slopes = np.exp((terms @ numbers[:count]).clip(-20, 20))

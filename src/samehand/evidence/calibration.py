@@ -22,7 +22,7 @@ CASES = tuple(f"{amount}, {change}" for change in CHANGES for amount in AMOUNTS)
 def cases_of(conditions: Conditions) -> Array:
     """For each pair, an index into `CASES`."""
     words = 15 / conditions.shorter - 15
-    return np.searchsorted(list(AMOUNTS.values()), words) + len(AMOUNTS) * (conditions.changed >= 1)
+    return np.searchsorted(list(AMOUNTS.values()), words) + len(AMOUNTS) * (conditions.changed >= 0.5)
 
 
 @dataclass(frozen=True)
@@ -72,7 +72,7 @@ class Calibration:
         pair = Conditions.of(questioned_traits[None], known_traits[None], self.alphabet)
         noticed = {
             "There is little writing on one side, so the evidence is weaker.": pair.shorter >= 0.5,
-            f"The scripts seem to differ, so the evidence is weaker. {LEAD_ONLY}": pair.other_script >= 0.5,
+            f"The scripts seem to differ, so the evidence is weaker. {LEAD_ONLY}": pair.other_script >= 0.6,
             "No writer was measured in two scripts as far apart as these.": pair.distant_script >= 0.5,
             "One side seems more hurried than the other, so the evidence is weaker.": pair.unlike_haste
             >= 0.4,
@@ -103,9 +103,3 @@ class Calibration:
 @cache
 def shipped_calibration() -> Calibration:
     return Calibration.from_dict(json.loads(SHIPPED.read_text(encoding="utf-8")))
-
-
-def fit_calibration(*a: Any, **k: Any) -> Calibration:  # MOVED
-    from samehand.evidence.calibrating import fit_calibration
-
-    return fit_calibration(*a, **k)

@@ -9,7 +9,7 @@ from samehand.arrays import Array
 from samehand.methods.default.traits import Trait, script_likeness
 
 USUAL_NOVELTY = 0.6
-"""Nineteen in twenty pages of the reference population are less novel."""
+"""Few pages of the reference population are more novel than this."""
 
 
 def alphabet_terms(traits: Array) -> Array:
@@ -25,6 +25,10 @@ def _script_shares(traits: Array, alphabet: Sequence[float]) -> Array:
     return np.c_[shares[:, 0] * (1 - other), shares[:, 0] * other, shares[:, 1:]]
 
 
+def _ramp(values: Array, start: float, end: float) -> Array:
+    return ((values - start) / (end - start)).clip(0, 1)
+
+
 @dataclass(frozen=True, eq=False)
 class Conditions:
     """For each pair of a questioned (row) and a known (column) writing. Each runs from 0 to about 1."""
@@ -38,6 +42,7 @@ class Conditions:
     both_other_alphabet: Array
     both_other_family: Array
     unlike_haste: Array
+    either_hurried: Array
     both_hurried: Array
     both_novel: Array
     either_novel: Array
@@ -58,7 +63,8 @@ class Conditions:
             both_other_alphabet=np.outer(ones[:, 1], others[:, 1]),
             both_other_family=other_family,
             unlike_haste=np.abs(hastes[0] - hastes[1]),
-            both_hurried=np.minimum(*hastes),
+            either_hurried=_ramp(np.maximum(*hastes), 0.15, 0.6),
+            both_hurried=_ramp(np.minimum(*hastes), 0.15, 0.6),
             both_novel=np.minimum(*novelties),
             either_novel=np.maximum(*novelties),
         )
@@ -67,29 +73,35 @@ class Conditions:
         """What a calibration weighs, along the last axis."""
         weighed = (
             self.shorter,
+            self.shorter**2,
             self.longer,
+            self.longer**2,
             self.other_script,
+            self.other_script**2,
             self.both_other_alphabet,
+            self.both_other_alphabet**0.5,
             self.both_other_family,
-            self.unlike_haste,
+            self.other_script * self.shorter,
+            self.either_hurried,
             self.both_hurried,
             self.both_novel,
+            self.either_novel,
         )
         return np.stack([np.ones_like(self.shorter), *weighed], axis=-1)
 
     @property
     def changed(self) -> Array:
-        """1 where the script or the pace has probably changed, so that one writer may look like two."""
-        return np.maximum(self.other_script / 0.5, self.unlike_haste / 0.4).clip(0, 1)
+        """Rises to 1 as it grows plain that the script or the pace has changed."""
+        return np.maximum(_ramp(self.other_script, 0.3, 0.85), _ramp(self.unlike_haste, 0.25, 0.5))
 
     @property
     def unfamiliar(self) -> Array:
-        return ((self.either_novel - USUAL_NOVELTY) / 0.6).clip(0, 1)
+        return _ramp(self.either_novel, USUAL_NOVELTY, 2 * USUAL_NOVELTY)
 
     def bounds(self, lowest: float, highest: float) -> tuple[Array, Array]:
         """The calibration's bounds on log10 LR, drawn in where it has less to stand on."""
         little = 1 - 0.75 * self.shorter**2
-        distant = 1 - 0.76 * (self.distant_script / 0.6).clip(0, 1) ** 2
-        upper = np.minimum.reduce([little, distant, 1 - 0.25 * self.changed**2, 1 - 0.3 * self.unfamiliar])
-        lower = np.minimum.reduce([little, distant, 1 - 0.37 * self.changed**2, 1 - 0.25 * self.unfamiliar])
+        distant = 1 - 0.76 * _ramp(self.distant_script, 0.1, 0.6)
+        upper = np.minimum.reduce([little, distant, 1 - 0.25 * self.changed, 1 - 0.3 * self.unfamiliar])
+        lower = np.minimum.reduce([little, distant, 1 - 0.37 * self.changed, 1 - 0.25 * self.unfamiliar])
         return lowest * lower, highest * upper

@@ -23,6 +23,6 @@ def conclusion(log10_lr: float | None) -> Literal["same", "different", "inconclu
 def support(log10_lr: float) -> str:
     side = "the same writer" if log10_lr > 0 else "different writers"
     for least, strength in _BANDS:
-        if abs(log10_lr) >= least:
+        if abs(log10_lr) > least:
             return f"{strength} support for {side}"
     return "no support either way"

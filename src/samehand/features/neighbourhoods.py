@@ -37,25 +37,20 @@ def neighbourhoods(outlines: Outlines, chosen: Array) -> Array:
     corner = np.complex64(complex(outlines.points.real.min(), outlines.points.imag.min()))
     cells = (outlines.points - corner) * np.float32(1 / _CELL) + np.complex64(complex(_MARGIN, _MARGIN))
     levels = _direction_pyramid(outlines, cells)
-    centres, rings = cells.take(chosen)[:, None], []
-    for radius, samples, level in RINGS:
+    centres = cells.take(chosen)[:, None]
+    densities = np.empty((len(chosen), ring_columns(0, len(RINGS) - 1).stop), np.float32)
+    for number, (radius, samples, level) in enumerate(RINGS):
+        shrink = np.float32(0.5**level)
         offsets = (radius / _CELL * np.exp(2j * np.pi * np.arange(samples) / samples)).astype(np.complex64)
-        places = ((centres + offsets) * np.float32(0.5**level)).view(np.float32).reshape(-1, samples, 2)
+        places = (centres * shrink + offsets * shrink).view(np.float32).reshape(-1, samples, 2)
         ring = cv2.remap(levels[level], places, None, cv2.INTER_LINEAR)  # type: ignore[call-overload]
-        rings.append(ring.reshape(len(chosen), -1))
-    return np.sqrt(np.concatenate(rings, axis=1), dtype=np.float32) * _GAINS
+        # Blurring thins a stroke out, so the further rings are turned up to count as much.
+        gain = np.float32(1.7**level * 4 / _UNIT)
+        np.multiply(ring.reshape(len(chosen), -1), gain, out=densities[:, ring_columns(number, number)])
+    return cv2.sqrt(densities, dst=densities)
 
 
 def ring_columns(first: int, last: int) -> slice:
     """The columns of the rings from `first` to `last`."""
     edges = np.cumsum([0] + [samples * DIRECTIONS for _, samples, _ in RINGS])
     return slice(int(edges[first]), int(edges[last + 1]))
-
-
-# Blurring thins a stroke out, so the further rings are turned up to count as much.
-_GAINS = np.concatenate(
-    [
-        np.full(samples * DIRECTIONS, np.sqrt(1.7**level * 4 / _UNIT), np.float32)
-        for _, samples, level in RINGS
-    ]
-)

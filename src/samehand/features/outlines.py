@@ -46,6 +46,8 @@ class Outlines:
 
     def ahead(self, steps: int) -> Array:
         """For each point, the index of the one `steps` further round its curve (back, if negative)."""
+        if steps == 0:
+            return np.arange(len(self.points))
         if steps in (1, -1):
             return self.following if steps == 1 else self.preceding
         if steps not in self._jumps:
@@ -59,9 +61,7 @@ class Outlines:
 
     def chords(self, start: int, end: int) -> Array:
         """For each point, the vector from `start` steps ahead of it to `end` steps ahead."""
-        return self.points.take(self.ahead(end)) - (
-            self.points.take(self.ahead(start)) if start else self.points
-        )
+        return self.points.take(self.ahead(end)) - self.points.take(self.ahead(start))
 
     def mapped(self, linear: Array) -> "Outlines":
         """Under a 2 x 2 map of (x, y)."""
@@ -83,7 +83,7 @@ class Outlines:
         counts = np.maximum(np.rint(perimeters / step).astype(np.intp), 1)
         along = np.arange(counts.sum()) - np.repeat(np.cumsum(counts) - counts, counts) + 0.5
         wanted = np.repeat(reached[self.starts], counts) + along * np.repeat(perimeters / counts, counts)
-        position = np.interp(wanted, reached, np.arange(len(reached), dtype=np.float64))
+        position = np.interp(wanted, np.r_[reached, perimeters.sum()], np.arange(len(reached) + 1.0))
         index = position.astype(np.intp)
         fraction = (position - index).astype(np.float32)
         return Outlines(self.points.take(index) + moves.take(index) * fraction, counts)

@@ -13,13 +13,14 @@ from samehand.ink.measures import stroke_spacing
 LARGEST_AREA = 24e6
 """Pixels of rescaled writing that are looked at: some 2,000 words, past which a description is settled."""
 _TYPICAL_RADIUS = 10.0
+_TYPICAL_STROKE = 25.0
 _NO_STROKES = "The page has marks but no strokes of writing. Give at least five handwritten words."
 
 
 @dataclass(frozen=True, eq=False)
 class Posture:
     outlines: Outlines
-    """With no mean slant, equal travel across and down, and bends of a usual size."""
+    """With no mean slant, equal travel across and down, and letters of a usual size."""
     slant: float
     """The tangent of the lean to the right."""
     narrowness: float
@@ -48,13 +49,16 @@ def posture_of(mask: Mask) -> Posture:
     shear = float(moves.real @ moves.imag / (moves.imag @ moves.imag))
     stretch = float(np.sqrt(np.abs(moves.imag).sum() / np.abs(moves.real - shear * moves.imag).sum()))
     affine = np.array([[stretch, -shear * stretch], [0, 1 / stretch]])
-    affine /= np.clip((_bend_radius(outlines.mapped(affine), on_strokes) / _TYPICAL_RADIUS) ** 0.6, 0.5, 2)
+    affine /= np.clip(_size(outlines.mapped(affine), on_strokes), 0.5, 2)
     to_mask = np.c_[np.linalg.inv(affine) / scale, [left - margin, top - margin]]
     return Posture(outlines.mapped(affine).resampled(STEP), -shear, float(np.log(stretch)), to_mask)
 
 
-def _bend_radius(outlines: Outlines, counted: Array) -> float:
-    """Length for each radian turned: a size that, unlike spacing, hardly changes with script or haste."""
+def _size(outlines: Outlines, counted: Array) -> float:
+    """How large the letters are against the usual, by two lengths that haste changes less than spacing."""
+    length = np.abs(outlines.chords(0, 1))[counted].sum()
     headings = outlines.chords(-3, 3)
     turned = np.abs(np.angle(headings.take(outlines.ahead(2)) * headings.conj()))[counted].sum() / 2
-    return float(np.abs(outlines.chords(0, 1))[counted].sum() / turned)
+    descending = outlines.chords(-2, 2).imag > 0
+    reversals = max(np.count_nonzero((descending != descending.take(outlines.following)) & counted), 1)
+    return float((length / turned / _TYPICAL_RADIUS) ** 0.3 * (length / reversals / _TYPICAL_STROKE) ** 0.5)

@@ -9,6 +9,7 @@ from samehand.arrays import Array, Arrays
 from samehand.cleaning.writing import Writing
 from samehand.errors import TooLittleWritingError
 from samehand.features.codebook import unit
+from samehand.features.inventory import inventory
 from samehand.features.posture import Posture, posture_of
 from samehand.methods.base import Description, FitSettings, Method, Sample
 from samehand.methods.default.adaptation import adapted, fit_adaptation
@@ -17,11 +18,13 @@ from samehand.methods.default.traits import Trait, traits_of
 from samehand.methods.default.views import POINTS_A_WORD, Views
 from samehand.methods.default.weights import Weights, quantised, shipped_weights
 
+DESCRIBING_VERSION = 1
+"""Raise it when the same weights would describe a page otherwise."""
 LEAST_WORDS = 5
 WORDS_A_BAND = 16
 """The least writing on which a part of a page is set against the rest."""
 MOST_BANDS = 4
-COMMONNESS_COST = 1.5
+COMMONNESS_COST = 2.5
 """A likeness between two common hands says less than one between rare hands."""
 
 
@@ -33,7 +36,7 @@ class DefaultMethod(Method):
     @property
     def revision(self) -> str:
         """Changes with the weights. Descriptions of different revisions cannot be compared."""
-        return self.weights.revision
+        return f"{self.weights.revision}.{DESCRIBING_VERSION}"
 
     @property
     def ranks_by_compare(self) -> bool:
@@ -51,7 +54,8 @@ class DefaultMethod(Method):
         vectors = self.weights.joined(views.vectors(self.weights.codebooks, groups))
         damped, coordinates = self.weights.damped(vectors)
         embeddings = self.weights.embedded(damped, views.bearing())
-        traits = traits_of(self.weights.arrays, vectors, coordinates, views.words * groups.mean(axis=1))
+        words, letters = views.words * groups.mean(axis=1), inventory(posture.outlines, views.words)
+        traits = traits_of(self.weights.arrays, vectors, coordinates, words, letters)
         description = {"shape": quantised(embeddings[0]), "traits": traits[0]}
         if bands > 1:
             centred, commonness = self.weights.centred(embeddings[1:])
@@ -80,10 +84,6 @@ class DefaultMethod(Method):
                 descriptions, *self._centred(descriptions), strict=True
             )
         ]
-
-    def rough_scores(self, questioned: Description, known: Sequence[Description]) -> Array:
-        """Nearly the order of `compare_all`, with no work on the known side: for narrowing a search."""
-        return _embeddings(known) @ self._centred([questioned])[0][0]
 
     def _centred(self, descriptions: Sequence[Description]) -> tuple[Array, Array]:
         if all("centred" in description for description in descriptions):
@@ -128,7 +128,7 @@ class DefaultMethod(Method):
         if self.amount(description) < LEAST_WORDS - 0.5:
             raise TooLittleWritingError(
                 f"There is too little writing: about {max(round(self.amount(description)), 1)} of the "
-                f"{LEAST_WORDS} words that are needed. Give at least a full line; three lines or more are best."
+                f"{LEAST_WORDS} words that are needed. Give a full line at least; three or more are best."
             )
 
     def weakest_split(self, description: Description) -> tuple[float, Array, Array] | None:

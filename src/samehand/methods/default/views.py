@@ -14,7 +14,7 @@ from samehand.features.posture import Posture
 
 SHAPE_VIEWS = {"stroke": ring_columns(0, 3), "letter": ring_columns(0, 5), "context": ring_columns(2, 6)}
 POINTS_A_WORD = 300
-MOST_SHAPES = 8000
+MOST_SHAPES = 6000
 
 
 class Views:
@@ -24,7 +24,7 @@ class Views:
         self.posture, self.bands = posture, bands
         outlines = posture.outlines
         on_strokes = np.flatnonzero(np.repeat(outlines.lengths > 8, outlines.lengths))
-        chosen = on_strokes[:: max(2, -(-len(on_strokes) // MOST_SHAPES))]
+        chosen = on_strokes[np.arange(0, len(on_strokes), max(2, len(on_strokes) / MOST_SHAPES)).astype(int)]
         self.chosen = chosen[np.argsort(outlines.points.imag[chosen], kind="stable")]
         self.edges = np.linspace(0, len(chosen), bands + 1).astype(int)
         self.words = len(outlines.points) / POINTS_A_WORD
@@ -50,4 +50,4 @@ class Views:
         """Slant and proportion, as a unit vector whose dot products fall smoothly with their differences."""
         slant = (np.arctan(self.posture.slant) - np.linspace(-0.9, 1.3, 36)) / 0.11
         narrowness = (self.posture.narrowness - np.linspace(-0.8, 0.8, 28)) / 0.1
-        return unit(np.concatenate([unit(np.exp(-(slant**2))), unit(np.exp(-(narrowness**2)))]))
+        return unit(np.concatenate([1.3 * unit(np.exp(-(slant**2))), unit(np.exp(-(narrowness**2)))]))

@@ -15,7 +15,7 @@ from samehand.methods.default.views import SHAPE_VIEWS
 SHIPPED = Path(__file__).with_name("default.safetensors")
 BLOCK = 64
 """The numbers that one centre of a codebook gives."""
-BEARING_SHARE = 0.04
+BEARING_SHARE = 0.045
 NEIGHBOURS = 150
 RIVALS = 200
 SEARCH_SIZE = 2048
@@ -24,25 +24,6 @@ SEARCH_SIZE = 2048
 def quantised(rows: Array) -> Array:
     """Directions as bytes. Their lengths are dropped."""
     return np.rint(rows * (127 / np.abs(rows).max(axis=-1, keepdims=True))).astype(np.int8)
-
-
-class Basis:
-    """Unit rows kept as bytes, and widened a few at a time: that is quicker than holding four times as much."""
-
-    def __init__(self, rows: Array, scales: Array) -> None:
-        self.rows, self.scales = rows, scales
-
-    def filtered(self, vectors: Array, gains: Array) -> tuple[Array, Array]:
-        """The vectors' coordinates, and the vectors rebuilt from those coordinates times `gains`."""
-        coordinates = np.empty((len(vectors), len(self.rows)), np.float32)
-        rebuilt = np.zeros_like(vectors)
-        step = 10 if len(vectors) < 16 else len(self.rows)
-        for start in range(0, len(self.rows), step):
-            part = slice(start, start + step)
-            rows = self.rows[part].astype(np.float32)
-            coordinates[:, part] = vectors @ rows.T * self.scales[part]
-            rebuilt += (coordinates[:, part] * (gains[part] * self.scales[part])) @ rows
-        return coordinates, rebuilt
 
 
 class Weights:
@@ -64,9 +45,18 @@ class Weights:
 
     def damped(self, vectors: Array) -> tuple[Array, Array]:
         """Turn down the directions in which one writer varies. Also gives the coordinates along them."""
-        basis = Basis(self.arrays["variation"], self.arrays["variation_scales"])
-        coordinates, removed = basis.filtered(vectors, self.arrays["damping"])
-        return vectors - removed, coordinates
+        directions, scales = self.arrays["variation"], self.arrays["variation_scales"]
+        gains = self.arrays["damping"] * scales**2
+        # For a few vectors, a few directions at a time stay in the cache, and BLAS is quickest row by row.
+        step, rows = (10, vectors[:, None]) if len(vectors) < 16 else (len(directions), vectors)
+        products, damped = [], rows.copy()
+        for start in range(0, len(directions), step):
+            widened = directions[start : start + step].astype(np.float32)
+            products.append(rows @ widened.T)
+            damped -= (products[-1] * gains[start : start + step]) @ widened
+        return damped.reshape(vectors.shape), np.concatenate(products, axis=-1).reshape(
+            len(vectors), -1
+        ) * scales
 
     def evening(self, damped: Array) -> Array:
         """Factors that give each view, and each centre in it, an equal say: one odd letter must not rule."""
