@@ -68,13 +68,13 @@ def test_another_scanner_or_pen_keeps_the_lead(method, pages, synthetic_page, ca
     assert abs(after[0] - before[0]) < share * (before[0] - before[1:].max())
 
 
-def test_haste_is_noticed(method, pages, synthetic_page):
-    hurried = [method.describe(writing_of(synthetic_page(w, 0, lines=4, haste=1))) for w in WRITERS]
-    rises = [
-        fast["traits"][Trait.HASTE] - calm["traits"][Trait.HASTE]
-        for fast, calm in zip(hurried, pages[0], strict=True)
-    ]
-    assert np.mean(rises) > 0.1
+def test_simulated_haste_on_real_pages_is_noticed(method, shared_data):
+    def haste(path):
+        return method.describe(writing_of(cv2.imread(str(path), cv2.IMREAD_GRAYSCALE)))["traits"][Trait.HASTE]
+
+    hurried = sorted((shared_data / "eval" / "speeds").glob("*_hurried_1.png"))[:8]
+    rises = [haste(path) - haste(path.with_name(path.name.replace("hurried", "fast"))) for path in hurried]
+    assert np.mean(rises) > 0.2
 
 
 def test_scripts_are_noticed(method, shared_data):

@@ -8,9 +8,9 @@ from samehand.evidence.wording import CONCLUSIVE
 
 Decision: TypeAlias = Literal["match", "undecided", "nobody"]
 
-ODDS_FOR_MATCH = 2.0
+ODDS_FOR_MATCH = 10.0
 """How many times the best LR must exceed the number of writers searched."""
-LEAD_FOR_MATCH = 0.5
+LEAD_FOR_MATCH = 0.3
 """By how much the best log10 LR must exceed that of every rival."""
 ODDS_FOR_NOBODY = 0.05
 
