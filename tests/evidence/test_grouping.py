@@ -14,7 +14,7 @@ def as_sets(groups):
 @given(writers, st.integers(0, 99))
 def test_clear_evidence_gives_the_true_groups(writers, seed):
     noise = np.random.default_rng(seed).uniform(-0.4, 0.4, (len(writers), len(writers)))
-    evidence = np.where(writers[:, None] == writers, 3, -1) + noise + noise.T
+    evidence = np.where(writers[:, None] == writers, 3.5, -1) + noise + noise.T
     true = [np.flatnonzero(writers == writer).tolist() for writer in set(writers)]
     assert as_sets(link(evidence, np.ones(len(writers)))) == as_sets(true)
 

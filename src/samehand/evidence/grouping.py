@@ -1,24 +1,24 @@
 """From the likelihood ratios between documents to groups, one for each hand."""
 
-import math
 from collections.abc import Sequence
 from typing import Literal, TypeAlias
 
 import numpy as np
 
 from samehand.arrays import Array
+from samehand.evidence.decision import needed_for_match
 
 Firmness: TypeAlias = Literal["firm", "fair", "doubtful"]
 
-LEAST_TO_JOIN, MOST_TO_JOIN = 1.0, 3.0
-"""The upper end stays under the bound of the likelihood ratio, or nothing in a large archive could join."""
-FIRM, FAIR = 1.0, 0.3
+MOST_TO_JOIN = 3.0
+"""It stays under the bound of the likelihood ratio, or nothing in a large archive could join."""
+FIRM, FAIR = 0.7, 0.3
 NEIGHBOURS = 8
 
 
 def needed_to_join(groups: int) -> float:
     """The least mean log10 LR at which two of this many groups join: more groups give more flukes."""
-    return min(max(math.log10(groups), LEAST_TO_JOIN), MOST_TO_JOIN)
+    return min(needed_for_match(groups), MOST_TO_JOIN)
 
 
 def firmness(strength: float) -> Firmness:

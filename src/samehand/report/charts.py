@@ -31,7 +31,10 @@ class Axis:
         power = 10.0 ** math.floor(math.log10(rough))
         step = next(factor * power for factor in (1, 2, 5, 10) if factor * power >= rough)
         numbers = range(math.ceil(self.low / step), math.floor(self.high / step) + 1)
-        return [(self.at(number * step), f"{number * step:.6g}") for number in numbers]
+        ticks = ((self.at(number * step), f"{number * step:.6g}") for number in numbers)
+        return [
+            tick for tick in ticks if 3 < tick[0] < 97
+        ]  # The edge of the page would cut off a minus sign.
 
     def bars(self, values: ArrayLike) -> list[tuple[float, float, float]]:
         """The left, width and height of a histogram's bars. The tallest has height 1."""

@@ -20,7 +20,7 @@ _LONGEST_NAME = 300
 
 
 class Strict(BaseModel):
-    model_config = ConfigDict(extra="forbid")
+    model_config = ConfigDict(extra="forbid", str_max_length=100_000)
 
 
 class PageEdits(Strict):
