@@ -42,15 +42,17 @@ def enroll(
 ) -> tuple[list[dict], bool]:
     """The lines that it printed, and whether it was killed. With `aim`, the kill waits for a write."""
     command = [sys.executable, "-m", "samehand", "enroll", str(gallery), str(source), "--json"]
-    with tempfile.TemporaryFile() as out:
-        process = subprocess.Popen(command, stdout=out, stderr=subprocess.DEVNULL, process_group=0)
+    with tempfile.TemporaryFile() as out, tempfile.TemporaryFile() as messages:
+        process = subprocess.Popen(command, stdout=out, stderr=messages, process_group=0)
         with suppress(subprocess.TimeoutExpired):
             process.wait(kill_after)
         while aim and process.poll() is None and not journal_of(gallery).exists():
             time.sleep(0.0002)
         if process.poll() is None:
             os.killpg(process.pid, signal.SIGKILL)
-        assert process.wait() in (0, -signal.SIGKILL), f"enroll gave status {process.returncode}"
+        process.wait()
+        messages.seek(0)
+        assert process.returncode in (0, -signal.SIGKILL), messages.read().decode()
         out.seek(0)
         return [json.loads(line) for line in out if line.endswith(b"\n")], process.returncode != 0
 

@@ -33,6 +33,6 @@ def test_a_page_by_two_people_is_pointed_out_and_a_page_by_one_is_not(paragraphs
             [np.pad(page, ((0, 0), (0, width - page.shape[1])), constant_values=255) for page in pages]
         )
 
-    pages = stacked(paragraphs[0][0], paragraphs[1][1]), stacked(*paragraphs[0])
+    pages = stacked(*paragraphs[0], *paragraphs[1]), stacked(*paragraphs[0])
     results = [samehand.compare(page, paragraphs[2][0]) for page in pages]
     assert [any("two people" in note for note in result.notes) for result in results] == [True, False]
