@@ -155,8 +155,9 @@ def throughput(data, out):
     from samehand.networks.fitting import Course, Fitting
 
     torch.set_num_threads(1)
-    for name, steps in (("basic-allo-mean", 60), ("basic-char-major", 60), ("squeezenet-allo-mean", 4)):
-        method = registry.create(name, {"weights": "random", "epochs": "1", "steps": str(steps)})
+    for name, steps in (("basic-allo-mean", 60), ("basic-char-major", 60), ("googlenet-allo-mean", 30)):
+        small = {} if name.startswith("basic") else {"side": "64", "batch": "16"}
+        method = registry.create(name, small | {"weights": "random", "epochs": "3", "steps": str(steps // 3)})
         pages = [PatchedInk.pages_in(own.description) for own in paragraphs(data, "known.csv", method, 8)]
         fitting = Fitting(
             method.chosen, Course(*hold_out([Group(n, tuple(own)) for n, own in enumerate(pages)]))
@@ -171,7 +172,7 @@ def throughput(data, out):
         optimiser = torch.optim.SGD(
             lesson.network.parameters(), 0.001, loop.MOMENTUM, weight_decay=loop.WEIGHT_DECAY
         )
-        seconds = np.zeros((4, 2))
+        seconds = np.zeros((3, 2))
         for turn in seconds:
             began = time.process_time()
             lesson.network.train()
@@ -185,7 +186,10 @@ def throughput(data, out):
             loop.train(lesson, 0, Checkpoints(), lambda steps: None)
             turn[1] = time.process_time() - began
         bare, whole = steps * batch / seconds[1:].mean(axis=0)  # The first turn warms up.
-        print(f"{name}: {whole:.0f} patches a second, {100 * whole / bare:.0f}% of the bare {bare:.0f}")
+        print(
+            f"{name}: {whole:.0f} patches a second, {100 * whole / bare:.0f}% of the bare {bare:.0f}",
+            flush=True,
+        )
 
 
 def learning(data, out):

@@ -61,7 +61,9 @@ def starting_features(
             network = _starting_network(options, 2, None)
         network.fix_front(checkpoints)
         for own in pages:
-            patches = torch.cat([network.reader(Group(0, (page,)), "patches")["patches"] for page in own])
+            # With their passages, the same features then serve a fit with a frozen trunk.
+            read = [network.reader(Group(0, (page,)), "patches", "passages") for page in own]
+            patches = torch.cat([features["patches"] for features in read])
             yield patches[spread(len(patches), options.patches)].half().numpy()
 
 
