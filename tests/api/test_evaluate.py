@@ -1,5 +1,6 @@
 import csv
 import shutil
+from dataclasses import replace
 
 import numpy as np
 import pytest
@@ -7,6 +8,7 @@ import pytest
 import samehand
 from samehand import Model, SamehandError
 from samehand.api import train as training
+from samehand.api.model import default_model
 from samehand.pages.sources import find_documents
 
 
@@ -96,6 +98,14 @@ def test_training_calibrates_on_writers_held_out_of_the_fit(
     assert seen == [False] * 48
     result = samehand.compare(synthetic_page(1, 3), synthetic_page(1, 1), model=tmp_path / "model")
     assert (result.population, result.log10_lr > 0) == ("Synthetic writers.", True)
+
+
+def test_no_document_is_calibrated_against_a_pool_that_holds_it(gallery):
+    documents = [replace(document, writer="one") for document in gallery.store.documents([1, 2, 3]).values()]
+    scored = training._Trainer(default_model(), documents, gallery.runner, 0, None)._scored(
+        [default_model()], [documents]
+    )
+    assert np.isnan(scored.all_scores).astype(int).tolist() == [[1, 0, 0, 1], [0, 1, 0, 1], [0, 0, 1, 0]]
 
 
 def test_adapting_reports_its_gain_or_keeps_the_shipped_scores(collection, synthetic_page, tmp_path):

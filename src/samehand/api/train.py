@@ -11,17 +11,18 @@ import numpy as np
 
 from samehand.api import trials
 from samehand.api.collections import describe_sources, sort_out
-from samehand.api.describing import SourceOptions, Sources
+from samehand.api.describing import SourceOptions, Sources, batches
 from samehand.api.fitting import fit, resumable
 from samehand.api.model import Model, choose_model
 from samehand.api.results import UNLISTED, Failure, Result
 from samehand.api.runner import Runner
 from samehand.api.saving import check_writable, replacing
-from samehand.api.weighing import Hand
+from samehand.api.weighing import Hand, hands_of
 from samehand.arrays import Array
 from samehand.errors import SamehandError
 from samehand.evidence import metrics
 from samehand.evidence.calibrating import fit_calibration
+from samehand.evidence.calibration import Calibration
 from samehand.gallery.records import DescribedDocument, pages_of
 from samehand.methods import registry
 
@@ -108,15 +109,28 @@ def train(
 
 @dataclass(frozen=True, eq=False)
 class _Scored:
-    """Held-out documents against each other. Pairs from different folds are NaN."""
+    """Held-out documents (rows) against each other, and then against pools of them.
 
-    scores: Array
+    Pairs from different folds, and pairs that share a document, are NaN.
+    """
+
+    all_scores: Array
     traits: Array
     writers: Array
 
     @property
+    def scores(self) -> Array:
+        return self.all_scores[:, : len(self.all_scores)]
+
+    @property
     def same(self) -> Array:
-        return np.equal.outer(self.writers, self.writers)
+        writers = self.writers[: len(self.all_scores)]
+        return np.equal.outer(writers, writers)
+
+    def calibration(self, population: str) -> Calibration:
+        rows, writers = len(self.all_scores), self.writers.tolist()
+        sides = self.traits[:rows], self.traits, writers[:rows], writers
+        return fit_calibration(self.all_scores, *sides, population=population)
 
     def figures(self) -> HeldOut:
         scored, same = ~np.isnan(self.scores), self.same
@@ -169,8 +183,7 @@ class _Trainer:
                 population or f"The {writers} writers of the collection that this model was trained on."
             )
             try:
-                sides = (scored.traits, scored.traits, scored.writers.tolist(), scored.writers.tolist())
-                calibration = fit_calibration(scored.scores, *sides, population=described)
+                calibration = scored.calibration(described)
                 notes.append("Its likelihood ratios are calibrated on this collection's held-out writers.")
             except SamehandError as error:
                 notes.append(f"It is not calibrated, and gives no likelihood ratios. {error}")
@@ -225,19 +238,26 @@ class _Trainer:
         return self._fit(rest, f"fold-{number}", f"Fitting without held-out set {number}")
 
     def _scored(self, models: Sequence[Model], folds: Sequence[Sequence[DescribedDocument]]) -> _Scored:
-        groups = [
-            [Hand(model, [document]) for document in _at_most(fold)]
-            for model, fold in zip(models, folds, strict=True)
-        ]
-        hands = [hand for group in groups for hand in group]
-        scores, start = np.full((len(hands), len(hands)), np.nan), 0
-        for model, group in zip(models, groups, strict=True):
-            descriptions, block = [hand.description for hand in group], slice(start, start + len(group))
-            scores[block, block] = model.method.compare_all(descriptions, descriptions)
-            start = block.stop
-        np.fill_diagonal(scores, np.nan)
+        singles, pools = [], []
+        for model, documents in zip(models, map(_at_most, folds), strict=True):
+            singles += [Hand(model, [document]) for document in documents]
+            # Known writing is usually pooled, which raises strangers' scores too.
+            for writer in hands_of(model, documents):
+                pairs = [pair for pair in batches(writer.documents, 2) if len(pair) == 2]
+                pools += [Hand(model, pair) for pair in pairs if len(writer.documents) > 2]
+        known = singles + pools
+        scores = np.full((len(singles), len(known)), np.nan)
+        fold_of = {document: number for number, fold in enumerate(folds) for document in fold}
+        for number, model in enumerate(models):
+            columns = [place for place, hand in enumerate(known) if fold_of[hand.documents[0]] == number]
+            rows = [place for place in columns if place < len(singles)]
+            sides = ([known[place].description for place in side] for side in (rows, columns))
+            scores[np.ix_(rows, columns)] = model.method.compare_all(*sides)
+        row_of = {hand.documents[0]: row for row, hand in enumerate(singles)}
+        for column, hand in enumerate(known):
+            scores[[row_of[document] for document in hand.documents], column] = np.nan
         return _Scored(
-            scores, np.stack([hand.traits for hand in hands]), np.array([hand.writer for hand in hands])
+            scores, np.stack([hand.traits for hand in known]), np.array([hand.writer for hand in known])
         )
 
 
