@@ -13,14 +13,13 @@ from pathlib import Path
 import cv2
 import numpy as np
 from threadpoolctl import threadpool_limits
+from trials import read_writing
 
 from samehand.arrays import Array, Arrays
-from samehand.cleaning.clean import clean
 from samehand.cleaning.writing import Writing
 from samehand.errors import DocumentError
 from samehand.features.capitals import CAPITALS, capitals_score, not_comparable
 from samehand.features.duplicates import fingerprint, same_sheet
-from samehand.ink.extract import extract_ink
 from samehand.pages.reading import read_pages
 from samehand.pages.sources import find_documents
 
@@ -34,15 +33,11 @@ class Measured:
     capitals: float
 
 
-def writing_of(source: Path | Array) -> Writing:
-    return clean(extract_ink(next(read_pages(*find_documents(source)))))
-
-
 class Pages(dict[Path, Measured]):
     """Each file is read once."""
 
     def __missing__(self, path: Path) -> Measured:
-        writing = writing_of(path)
+        writing = read_writing(path)
         self[path] = Measured(fingerprint(writing), capitals_score(writing))
         return self[path]
 
@@ -69,7 +64,7 @@ def photographed(page: Array, random: np.random.Generator) -> Array:
 def cuts(path: Path, random: np.random.Generator) -> dict[str, Arrays]:
     """Parts of a page, each read and cleaned as a file of its own."""
     page = next(read_pages(*find_documents(path))).pixels
-    writing = writing_of(page)
+    writing = read_writing(page)
     rows = cv2.blur(writing.mask.sum(axis=1, dtype=np.float32)[:, None], (1, round(2 * writing.spacing)))
     line, reach = int(rows.argmax()), round(2.5 * writing.spacing)
     above, middle, below = np.searchsorted(np.cumsum(rows), rows.sum() * np.array([0.35, 0.5, 0.65]))
@@ -84,7 +79,7 @@ def cuts(path: Path, random: np.random.Generator) -> dict[str, Arrays]:
     prints = {}
     for name, part in parts.items():
         try:
-            prints[name] = fingerprint(writing_of(part))
+            prints[name] = fingerprint(read_writing(part))
         except DocumentError:  # Counted as no duplicate.
             prints[name] = fingerprint(Writing.of(np.zeros((1, 1), np.uint8)))
     return prints

@@ -4,15 +4,15 @@ python benchmarks/pages.py [orientation strikes comments forms wild speed] [--pa
 """
 
 import argparse
-import resource
 import tracemalloc
 from collections import Counter
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from pathlib import Path
 
 import cv2
 import numpy as np
 from PIL import Image
+from speed import cpu
 from threadpoolctl import threadpool_limits
 
 from samehand.arrays import Array
@@ -208,17 +208,17 @@ def measure_speed(data: Path, count: int) -> None:
     pages = list(sample(data / "eval" / "a4-scans", count))
     inks = [extract_ink(page) for page in pages]
     clean(inks[0])
-    extracting = _seconds(lambda: [extract_ink(page).version for page in pages * 10]) / (10 * len(pages))
-    cleaning = _seconds(lambda: [clean(ink).words for ink in inks * 10]) / (10 * len(pages))
+    extracting = cpu(lambda: [extract_ink(page).version for page in pages * 10]) / (10 * len(pages))
+    cleaning = cpu(lambda: [clean(ink).words for ink in inks * 10]) / (10 * len(pages))
     grey = pages[0].pixels if pages[0].pixels.ndim == 2 else cv2.cvtColor(pages[0].pixels, cv2.COLOR_RGB2GRAY)
-    sift = min(_seconds(lambda: cv2.SIFT_create().detectAndCompute(grey, None)) for _ in range(2))
+    sift = min(cpu(lambda: cv2.SIFT_create().detectAndCompute(grey, None)) for _ in range(2))
     total = extracting + cleaning
     print(f"  ink {1000 * extracting:.1f} ms + cleaning {1000 * cleaning:.1f} ms = {total / sift:.3f} SIFT")
     print(f"  one SIFT: {sift:.2f} s")
     print(f"  stored ink: {', '.join(f'{len(ink.to_bytes()) / 1000:.0f}' for ink in inks)} kB")
     for factor in (1, 3.2, 6):
         pixels = cv2.resize(pages[0].pixels, None, fx=factor, fy=factor)
-        seconds = _seconds(lambda pixels=pixels: read(pixels))
+        seconds = cpu(lambda pixels=pixels: read(pixels))
         tracemalloc.start()
         read(pixels)
         peak = tracemalloc.get_traced_memory()[1]
@@ -227,12 +227,6 @@ def measure_speed(data: Path, count: int) -> None:
         print(
             f"  {millions:.0f} million pixels: {seconds:.2f} s, {peak / 1e6:.0f} MB of arrays beside the page"
         )
-
-
-def _seconds(work: Callable[[], object]) -> float:
-    start = resource.getrusage(resource.RUSAGE_SELF).ru_utime
-    work()
-    return resource.getrusage(resource.RUSAGE_SELF).ru_utime - start
 
 
 def main() -> None:

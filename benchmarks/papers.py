@@ -9,12 +9,14 @@ import subprocess
 import sys
 import tempfile
 import time
+from functools import partial
 from json import loads
 from pathlib import Path
 
 import cv2
 import numpy as np
 import segmentation
+from speed import cpu
 from threadpoolctl import threadpool_limits
 
 from samehand.api.inspect import text_lines
@@ -85,20 +87,14 @@ def score_paragraphs(data):
                 report(f"  the nearest page by {distance}", top_accuracy(scores, truth))
 
 
-def user_time(work, *arguments):
-    before = resource.getrusage(resource.RUSAGE_SELF).ru_utime
-    work(*arguments)
-    return resource.getrusage(resource.RUSAGE_SELF).ru_utime - before
-
-
 def score_speed(data):
     methods = [create(name) for name in TOP_1_TARGETS]
     documents, times = find_documents(data / "a4-scans"), []
     for document in [documents[0], *documents]:  # The first is a warm-up.
         [page] = read_pages(document)
         writing, grey = clean(extract_ink(page)), cv2.imread(document.path, cv2.IMREAD_GRAYSCALE)
-        each = [user_time(method.describe, writing) for method in methods]
-        times.append([user_time(cv2.SIFT.create().detectAndCompute, grey, None), *each])
+        each = [cpu(partial(method.describe, writing)) for method in methods]
+        times.append([cpu(partial(cv2.SIFT.create().detectAndCompute, grey, None)), *each])
     sift, *each = np.mean(times[1:], axis=0)
     report(f"All handcrafted features of a scan, in SIFTs of {sift:.2f} s", sum(each) / sift, 1, at_most=True)
     for method, seconds in zip(methods, each, strict=True):

@@ -1,5 +1,6 @@
 import gc
 import weakref
+from pathlib import Path
 
 import cv2
 import numpy as np
@@ -17,7 +18,7 @@ from samehand.features.keypoint_direction import (
     keypoint_direction_vectors,
 )
 from samehand.features.macro_micro import MACRO_UNITS, grey_entropy, macro_micro_sums, macro_micro_vectors
-from samehand.features.measurements import MEANINGS, measure
+from samehand.features.measurements import measure
 from samehand.features.parts import parts_of
 
 
@@ -186,7 +187,8 @@ def test_upward_and_downward_lines_are_averaged_apart():
 def test_measurements_have_units_and_say_when_there_is_nothing_to_measure():
     writing = Writing.of(bars(20))
     pixels, millimetres = measure(writing), measure(writing, dpi=254)
-    assert list(pixels) == list(MEANINGS)
+    manual = (Path(__file__).parents[2] / "docs/papers.md").read_text(encoding="utf-8")
+    assert [name for name in pixels if f"`{name}`" not in manual] == []
     assert (pixels["left_margin"].value, pixels["left_margin"].unit) == (300, "px")
     assert (millimetres["line_spacing"].value, millimetres["line_spacing"].unit) == (
         pytest.approx(15, abs=0.1),

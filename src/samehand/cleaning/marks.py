@@ -86,11 +86,5 @@ def _odds_against_word(verdicts: Array) -> Array:
 
 def _within(parts: Components, index: int, spacing: float) -> Array:
     """A mark with the loose pieces in its box, such as the dots of a struck-out word."""
-    x, y = (parts.left + parts.right) / 2, (parts.top + parts.bottom) / 2
-    inside = (
-        (x > parts.left[index])
-        & (x < parts.right[index])
-        & (y > parts.top[index])
-        & (y < parts.bottom[index])
-    )
-    return (inside & (parts.size < LEAST_WIDTH * spacing)) | (np.arange(len(parts)) == index)
+    loose = parts.centred_in(index) & (parts.size < LEAST_WIDTH * spacing)
+    return loose | (np.arange(len(parts)) == index)

@@ -14,6 +14,7 @@ from samehand.cleaning.skew import line_strengths
 from samehand.cleaning.sorting import Sorting
 from samehand.ink.components import Components
 from samehand.ink.runs import Runs
+from samehand.layout.pieces import weighted_median
 
 PATCH = (32, 32)
 LINE_PATCH = (28, 60)
@@ -109,9 +110,7 @@ def _lines_are_level(parts: Components, pen: float) -> bool:
 def letter_size(parts: Components, pen: float) -> float:
     """The typical shorter side of a component's box, which a quarter turn leaves as it is."""
     shorter = np.minimum(parts.width, parts.height)
-    order = np.argsort(shorter)
-    weight = np.cumsum((np.sqrt(parts.area) * (0.01 + (shorter > 2.5 * pen)))[order])
-    return float(shorter[order[np.searchsorted(weight, weight[-1] / 2)]])
+    return weighted_median(shorter, np.sqrt(parts.area) * (0.01 + (shorter > 2.5 * pen)))
 
 
 def orientation_patches(

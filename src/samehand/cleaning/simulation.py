@@ -5,8 +5,8 @@ import numpy as np
 
 from samehand.arrays import Array, Mask
 from samehand.ink.components import Components
+from samehand.layout.pieces import Box
 
-Box = tuple[int, int, int, int]
 STRIKES = ("single", "double", "slanted", "cross", "wavy", "zigzag", "scribble", "loops")
 
 

@@ -5,6 +5,7 @@ import numpy as np
 from numba import njit
 
 from samehand.arrays import Array, Mask
+from samehand.features.codebook import unit
 
 ORIENTATIONS = 8
 CELLS = 2
@@ -20,21 +21,12 @@ def keypoint_hogs(mask: Mask, keypoints: Array, window: float) -> Array:
     small, shrunk = np.pad(mask, CELLS * _CELL * int(np.ceil(1 / scale))), 1.0
     margin = (small.shape[0] - mask.shape[0]) // 2
     while scale / shrunk < 0.6:
-        small, shrunk = (
-            cv2.resize(
-                small[: len(small) // 2 * 2, : small.shape[1] // 2 * 2],
-                None,
-                fx=0.5,
-                fy=0.5,
-                interpolation=cv2.INTER_AREA,
-            ),
-            shrunk / 2,
-        )
+        even = small[: len(small) // 2 * 2, : small.shape[1] // 2 * 2]
+        small, shrunk = cv2.resize(even, None, fx=0.5, fy=0.5, interpolation=cv2.INTER_AREA), shrunk / 2
     small = cv2.GaussianBlur(cv2.resize(small, None, fx=scale / shrunk, fy=scale / shrunk), (0, 0), 0.8)
     corners = np.rint((keypoints + margin + 0.5) * scale - CELLS * _CELL / 2).astype(np.int64)
     strength, angle = cv2.cartToPolar(cv2.Sobel(small, cv2.CV_32F, 1, 0), cv2.Sobel(small, cv2.CV_32F, 0, 1))
-    hogs = _histograms(strength, angle, corners, CELLS, _CELL)
-    return hogs / np.maximum(np.linalg.norm(hogs, axis=1, keepdims=True), 1e-9)
+    return unit(_histograms(strength, angle, corners, CELLS, _CELL))
 
 
 @njit(cache=True)

@@ -1,4 +1,4 @@
-"""The 23 latent features of paper B, section II-A. Lengths are in text heights, and angles in degrees."""
+"""The 23 latent features of paper B, section II-A. Lengths are in line heights, and angles in degrees."""
 
 from dataclasses import astuple
 
@@ -14,7 +14,7 @@ from samehand.layout.spacing import line_gaps, word_gaps
 
 _DIRECTION_BINS, _LOOP_BINS = 16, 6
 _WINDOW = 0.5
-"""The side of the window around a keypoint, in text heights."""
+"""The side of the window around a keypoint, in line heights."""
 
 FEATURES = {
     "left_margin": 1,
@@ -48,7 +48,7 @@ INHERITED = (1, 2, 3, 4, 5, 6, 7, 8, 11, 12, 13, 14)
 """The features that a line takes from its page."""
 
 
-def text_height(layout: Layout) -> float:
+def line_height(layout: Layout) -> float:
     """The height of a typical line, from its ascenders to its descenders."""
     return float(
         np.average([line.height for line in layout.lines], weights=[len(line.rows) for line in layout.lines])
@@ -58,7 +58,7 @@ def text_height(layout: Layout) -> float:
 def latent_sums(parts: Parts) -> Array:
     """For each line: its words' count, f1 to f16 summed over them, and the counts behind f17 to f23."""
     layout, count = parts.layout, len(parts.layout.lines)
-    height = text_height(layout)
+    height = line_height(layout)
     skews = parts.skews
     margins = np.array(astuple(layout.margins)) / height
     skew = [*_mean_and_deviation(skews[skews > 0]), *_mean_and_deviation(-skews[skews < 0])]
@@ -77,7 +77,6 @@ def latent_sums(parts: Parts) -> Array:
     gradients = on_line.astype(np.float32) @ hog.keypoint_hogs(layout.mask, keypoints, _WINDOW * height)
 
     loops = parts.loops
-    loop_lines = parts.line_of(np.array([loop.outline[0] for loop in loops], int).reshape(-1, 2))
     deviations = even_bins(np.array([loop.deviation for loop in loops]) / height, 0, 0.06, _LOOP_BINS)
     roundness = even_bins(np.array([loop.roundness for loop in loops]), 0.4, 1, _LOOP_BINS)
     return np.hstack(
@@ -85,8 +84,8 @@ def latent_sums(parts: Parts) -> Array:
             single_valued,
             gradients,
             keypoint_direction_sums(parts, _DIRECTION_BINS),
-            counts_by_line(loop_lines, deviations, count, _LOOP_BINS),
-            counts_by_line(loop_lines, roundness, count, _LOOP_BINS),
+            counts_by_line(parts.loop_lines, deviations, count, _LOOP_BINS),
+            counts_by_line(parts.loop_lines, roundness, count, _LOOP_BINS),
         ]
     )
 

@@ -24,23 +24,8 @@ class Measurement:
     """The words, lines, gaps or loops that were measured."""
 
 
-MEANINGS = {
-    "slant": "Lean of the words from upright; positive is to the right",
-    "skew": "Slope of the lines; positive rises to the right",
-    "body_height": "From the lower to the upper baseline of a word",
-    "line_spacing": "From one baseline to the next",
-    "word_spacing": "White between neighbouring words",
-    "stroke_width": "Width of the pen's line",
-    "left_margin": "White to the left of the writing",
-    "top_margin": "White above the writing",
-    "right_margin": "White to the right of the writing",
-    "bottom_margin": "White below the writing",
-    "loop_roundness": "1 for a circle, less for any other loop",
-}
-
-
 def measure(writing: Writing, *, dpi: float | None = None) -> dict[str, Measurement]:
-    """Each of `MEANINGS`. Lengths are in pixels or, given the scan's `dpi`, in millimetres."""
+    """By name. Lengths are in pixels or, given the scan's `dpi`, in millimetres."""
     parts = parts_of(writing)
     layout, skeleton = parts.layout, parts.skeleton
     measured = {

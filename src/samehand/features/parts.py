@@ -43,6 +43,11 @@ class Parts:
     def loops(self) -> list[Loop]:
         return find_loops(self.contours, least_area=(0.08 * self.layout.text_height) ** 2)
 
+    @cached_property
+    def loop_lines(self) -> Array:
+        """The index of each loop's line."""
+        return self.line_of(np.array([loop.outline[0] for loop in self.loops], int).reshape(-1, 2))
+
     @property
     def skews(self) -> Array:
         """Each line's skew in degrees against the sheet's edge, before cleaning levelled the page."""

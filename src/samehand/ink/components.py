@@ -58,6 +58,12 @@ class Components:
         """The sum of a value over each component's runs, or the number of its runs."""
         return self.run_count if per_run is None else np.bincount(self.label, per_run, len(self))
 
+    def centred_in(self, index: int) -> Array:
+        """Which components have the centre of their box inside this one's."""
+        x, y = (self.left + self.right) / 2, (self.top + self.bottom) / 2
+        across = (x > self.left[index]) & (x < self.right[index])
+        return across & (y > self.top[index]) & (y < self.bottom[index])
+
     def runs_of(self, chosen: Array) -> Runs:
         return self.runs[np.flatnonzero(chosen.take(self.label))]
 

@@ -31,9 +31,8 @@ def extract_ink(page: Page) -> Ink:
         levels = pyramid(_grey(pixels))
         paper = without_ink(levels[-1])
         inside = find_sheet(pixels, levels[-1], paper).inside
-        cv2.rectangle(
-            inside, (0, 0), (inside.shape[1] - 1, len(inside) - 1), (0,), 3
-        )  # The sheet's own edge.
+        # The sheet's own edge is not ink.
+        cv2.rectangle(inside, (0, 0), (inside.shape[1] - 1, len(inside) - 1), (0,), 3)
 
     found = binarise(levels, paper, inside)
     colours, colour_map = find_colours(pixels, found.mask, found.firm, paper)

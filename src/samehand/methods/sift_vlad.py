@@ -8,6 +8,7 @@ from sklearn.cluster import MiniBatchKMeans
 from samehand.arrays import Array, Arrays
 from samehand.cleaning.writing import Writing
 from samehand.errors import SamehandError, TooLittleWritingError
+from samehand.features.codebook import unit
 from samehand.features.parts import parts_of
 from samehand.features.sums import shares
 from samehand.methods.base import Description, FitSettings, Method, Sample
@@ -29,7 +30,7 @@ def vlad(descriptors: Array, centres: Array) -> Array:
     nearest = squared_distances(descriptors, centres).argmin(axis=1)
     belongs = (nearest == np.arange(len(centres))[:, None]).astype(np.float32)
     residuals = (belongs @ descriptors - belongs.sum(axis=1, keepdims=True) * centres).ravel()
-    return _unit(np.sign(residuals) * np.sqrt(np.abs(residuals)))
+    return unit(np.sign(residuals) * np.sqrt(np.abs(residuals)))
 
 
 class SiftVlad(Method):
@@ -99,7 +100,7 @@ class SiftVlad(Method):
         centres, mean, axes, damping = (self._fitted[key] for key in ("centres", "mean", "axes", "damping"))
         vlads = [vlad(root_sift(description["descriptors"]), centres) for description in descriptions]
         centred = np.array(vlads, np.float32).reshape(-1, len(mean)) - mean
-        return _unit(centred - (centred @ axes.T * damping) @ axes)
+        return unit(centred - (centred @ axes.T * damping) @ axes)
 
 
 def _fit_whitening(vlads: Array) -> Arrays:
@@ -112,7 +113,3 @@ def _fit_whitening(vlads: Array) -> Arrays:
     strong = variances > 1e-3 * floor
     axes = (mixtures[:, strong] / np.sqrt(variances[strong])).T @ centred
     return {"mean": mean, "axes": axes, "damping": 1 - np.sqrt(floor / (variances[strong] + floor))}
-
-
-def _unit(vectors: Array) -> Array:
-    return vectors / np.maximum(np.linalg.norm(vectors, axis=-1, keepdims=True), 1e-12)
