@@ -1,15 +1,18 @@
 """From the likelihood ratios between documents to groups, one for each hand."""
 
+import math
 from collections.abc import Sequence
 from typing import Literal, TypeAlias
 
 import numpy as np
 
 from samehand.arrays import Array
-from samehand.evidence.decision import needed_for_match
+from samehand.evidence.wording import CONCLUSIVE
 
 Firmness: TypeAlias = Literal["firm", "fair", "doubtful"]
 
+ODDS_TO_JOIN = 2.0
+"""How many times the LR must exceed the number of groups."""
 MOST_TO_JOIN = 3.0
 """It stays under the bound of the likelihood ratio, or nothing in a large archive could join."""
 FIRM, FAIR = 0.7, 0.3
@@ -18,7 +21,7 @@ NEIGHBOURS = 8
 
 def needed_to_join(groups: int) -> float:
     """The least mean log10 LR at which two of this many groups join: more groups give more flukes."""
-    return min(needed_for_match(groups), MOST_TO_JOIN)
+    return min(max(math.log10(ODDS_TO_JOIN * groups), CONCLUSIVE), MOST_TO_JOIN)
 
 
 def firmness(strength: float) -> Firmness:
