@@ -85,7 +85,7 @@ def stamps(parts: Components, word_height: float) -> Array:
     engraved = (parts.holes >= 60) & (shorter > 0.6 * STAMP_SIDE * word_height)
     compact = ((shorter > STAMP_SIDE * word_height) | engraved) & (parts.size < 2 * shorter)
     found = np.zeros(len(parts), bool)
-    for index in np.flatnonzero(compact & (parts.holes >= 15)):
+    for index in np.flatnonzero(compact & (parts.holes >= 15)).tolist():
         inside = parts.centred_in(index) & (parts.size <= parts.size[index])
         # Lines of writing that touch have paper between them, so they cover less than a word does.
         if parts.area[inside].sum() > max(0.2, 0.9 * usual_cover) * parts.width[index] * parts.height[index]:
