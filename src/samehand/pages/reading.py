@@ -14,6 +14,7 @@ from samehand.arrays import Array
 from samehand.errors import DocumentError
 from samehand.pages.document import Document, Excerpt, Part
 from samehand.pages.files import PageFile, decoder_errors, disk_errors, file_digest, opened
+from samehand.pages.halftones import without_dither
 from samehand.pages.page import Origin, Page
 from samehand.pages.pixels import cut
 
@@ -44,7 +45,7 @@ def read_pages(document: Document, *, skip: Container[str] = ()) -> Iterator[Pag
         with _naming(document, part, entry.origin.number if len(file) > 1 else None), decoder_errors():
             if key not in whole_page:
                 whole_page.clear()
-                whole_page[key] = file.pixels(index)
+                whole_page[key] = without_dither(file.pixels(index))
             return cut(whole_page[key], part.region) if part.region else whole_page.pop(key)
 
     for entry, part, file, index in _walk(document):
