@@ -55,6 +55,12 @@ def test_the_writer_is_the_first_folder_level():
     assert paths_and_writers("in/ann/2019/p2.png") == [("in/ann/2019/p2.png", None)]
 
 
+@pytest.mark.parametrize("number", [0, 12345, np.int64(7)])
+def test_a_writer_may_be_given_as_a_number(number):
+    save("a.png")
+    assert paths_and_writers("a.png", writer=number) == [("a.png", str(number))]
+
+
 def test_system_files_other_documents_and_link_loops():
     for name in ("in/ann/a.png", "in/ann/._a.png", "in/__MACOSX/a.png", "in/@eaDir/a.png", "beside.png"):
         save(name)

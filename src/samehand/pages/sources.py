@@ -142,7 +142,7 @@ def _in_memory(source: Any, label: str) -> Document:
         return Document(label, (Part(label, bytes(source)),))
     if not isinstance(source, Image.Image | np.ndarray):
         raise SamehandError(
-            f"A {type(source).__name__} holds no pages. Give a path, bytes, a PIL image or an array."
+            f"This {type(source).__name__} holds no pages. Give a path, bytes, a PIL image or an array."
         )
     try:
         with decoder_errors():

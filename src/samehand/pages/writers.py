@@ -5,9 +5,9 @@ from collections import defaultdict
 from collections.abc import Iterable
 
 
-def writer_name(text: str | None) -> str | None:
-    """The name without outer spaces, and with its accents stored in one way. None if it is empty."""
-    return unicodedata.normalize("NFC", text or "").strip() or None
+def writer_name(name: str | int | None) -> str | None:
+    """The name as text, without outer spaces and with its accents stored in one way. None if it is empty."""
+    return None if name is None else unicodedata.normalize("NFC", str(name)).strip() or None
 
 
 def similar_writers(names: Iterable[str | None]) -> list[str]:
