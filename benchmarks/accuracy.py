@@ -1,15 +1,17 @@
-"""The default model's accuracy and calibration on every trial, as Markdown tables.
+"""The default model's accuracy and calibration on every trial, and its cost for a page.
 
 python benchmarks/accuracy.py ../shared/data/eval [--save-calibration]
 """
 
 import argparse
 import json
+import tempfile
 from collections.abc import Iterable, Mapping, Sequence
 from pathlib import Path
 
 import numpy as np
 from calibration import cross_validated, fit, with_references
+from speed import Bench
 from trials import Sheet, Trial, all_trials, describe, is_sealed, score
 
 from samehand.arrays import Array
@@ -146,6 +148,9 @@ def main() -> None:
     calibration = report(trials, describe(trials.values()))
     if arguments.save_calibration:
         SHIPPED.write_text(json.dumps(calibration.to_dict()) + "\n", encoding="utf-8")
+    print()
+    with tempfile.TemporaryDirectory() as folder:
+        Bench(arguments.data.parent, Path(folder), small=False).page()
 
 
 if __name__ == "__main__":

@@ -16,8 +16,8 @@ from samehand.evidence.wording import CONCLUSIVE
 
 FOLDS = 5
 POPULATION = (
-    "About 500 adult volunteers of seven research collections, who copied text in English, French, Greek, "
-    "Arabic or Bengali."
+    "About 500 volunteers of seven research collections, "
+    "writing in English, French, Greek, Arabic or Bengali."
 )
 
 
