@@ -15,8 +15,8 @@ def pencil_on_grey_paper():
     return page
 
 
-def read_back(image, file_format):
-    image.save(content := io.BytesIO(), file_format)
+def read_back(image, file_format, **options):
+    image.save(content := io.BytesIO(), file_format, **options)
     [page] = read_pages(find_documents(content.getvalue())[0])
     return page.pixels if page.pixels.ndim == 2 else page.pixels[:, :, 0]
 
@@ -26,6 +26,13 @@ def test_a_dithered_scan_has_whole_strokes_and_no_dots(file_format):
     page = pencil_on_grey_paper()
     ink = np.asarray(page) < 170
     misread = (read_back(page.convert("1"), file_format) < 170) != ink
+    assert misread.sum() < 0.2 * ink.sum()
+
+
+def test_a_dithered_pdf_whose_size_in_points_is_inexact():
+    page = pencil_on_grey_paper().resize((2464, 3408), Image.Resampling.NEAREST)
+    ink = np.asarray(page) < 170
+    misread = (read_back(page.convert("1"), "PDF", resolution=300) < 170) != ink
     assert misread.sum() < 0.2 * ink.sum()
 
 

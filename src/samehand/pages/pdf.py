@@ -64,7 +64,8 @@ class PdfFile:
                 # Ink can be kept in a mask over one flat colour, and only rendering applies masks.
                 if scan is not None and np.ptp(scan[::16, ::16, ...], axis=(0, 1)).max() > 8:
                     return upright(scan, _EXIF_FOR_ROTATION[page.get_rotation()])
-            return _render(page, _scale(page, images))
+            is_bilevel = len(images) == 1 and _is_bilevel(images[0])
+            return _render(page, _scale(page, images), smooth=not is_bilevel)
 
     def excerpt(self, index: int) -> bytes:
         """One page as a PDF of its own."""
@@ -106,6 +107,11 @@ def _is_bare_jpeg(image: Any, page: Any) -> bool:
     )
 
 
+def _is_bilevel(image: Any) -> bool:
+    is_photo = {"DCTDecode", "JPXDecode"} & set(image.get_filters())  # Its metadata may cost a decoding.
+    return not is_photo and image.get_metadata().bits_per_pixel == 1
+
+
 def _scale(page: Any, images: list[Any]) -> float:
     """Pixels to the point: those of the finest large image."""
     page_area = math.prod(page.get_size())
@@ -118,12 +124,14 @@ def _scale(page: Any, images: list[Any]) -> float:
     return max(scales, default=min(_DRAWN_SCALE, math.sqrt(_MAX_DRAWN_PIXELS / page_area)))
 
 
-def _render(page: Any, scale: float) -> Array:
+def _render(page: Any, scale: float, *, smooth: bool) -> Array:
     # Rounded, where `page.render` rounds up: one pixel more would resample and blur the whole scan.
     width, height = (max(round(side * scale), 1) for side in page.get_size())
     check_pixels(width, height)
     with closing(pdfium.PdfBitmap.new_native(width, height, pdfium_c.FPDFBitmap_BGR, True)) as bitmap:
         bitmap.fill_rect((255, 255, 255, 255), 0, 0, width, height)
         flags = pdfium_c.FPDF_ANNOT | pdfium_c.FPDF_REVERSE_BYTE_ORDER
+        if not smooth:  # A black-and-white scan stays so, even if it misses the page's edge by a hair.
+            flags |= pdfium_c.FPDF_RENDER_NO_SMOOTHIMAGE
         pdfium_c.FPDF_RenderPageBitmap(bitmap, page, 0, 0, width, height, 0, flags)
         return np.ascontiguousarray(bitmap.to_numpy())
