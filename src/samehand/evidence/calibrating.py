@@ -124,8 +124,15 @@ def _sample(trial: ScoredPairs, alphabet: Sequence[float]) -> tuple[Array, Array
 
 def _bounds(trials: Sequence[ScoredPairs]) -> tuple[float, float]:
     """N independent pairs cannot show that an error is rarer than one in N."""
-    sizes = {frozenset(trial.known_writers.tolist()) for trial in trials}
-    pairs_of_writers = sum(len(writers) * (len(writers) - 1) / 2 for writers in sizes)
+    writers = np.unique(np.concatenate([np.r_[t.questioned_writers, t.known_writers] for t in trials]))
+    met = np.zeros((len(writers), len(writers)), bool)
+    for trial in trials:
+        rows, columns = np.nonzero(trial.different)
+        ones, others = (
+            np.searchsorted(writers, side) for side in (trial.questioned_writers, trial.known_writers)
+        )
+        met[ones[rows], others[columns]] = True
+    pairs_of_writers = max(np.count_nonzero(met | met.T) / 2, 1)
     pages = sum(int(trial.same.any(axis=1).sum()) for trial in trials)
     return max(-float(np.log10(pages)), WIDEST_BOUNDS[0]), min(
         float(np.log10(pairs_of_writers)), WIDEST_BOUNDS[1]

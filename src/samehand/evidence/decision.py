@@ -33,7 +33,8 @@ def decide(log10_lrs: Sequence[float | None], searched: int) -> Decision:
         return "undecided"
     if best >= needed_for_match(searched) and all(best - rival >= LEAD_FOR_MATCH for rival in rivals):
         return "match"
-    ratios = [10**log10_lr for log10_lr in (best, *rivals)]
+    # A writer with no LR is not excluded, and counts as an LR of 1.
+    ratios = [10 ** (log10_lr or 0.0) for log10_lr in log10_lrs]
     if max(ratios) < 10**CONCLUSIVE and sum(ratios) / searched <= ODDS_FOR_NOBODY:
         return "nobody"
     return "undecided"

@@ -42,7 +42,8 @@ def neighbourhoods(outlines: Outlines, chosen: Array) -> Array:
     for number, (radius, samples, level) in enumerate(RINGS):
         shrink = np.float32(0.5**level)
         offsets = (radius / _CELL * np.exp(2j * np.pi * np.arange(samples) / samples)).astype(np.complex64)
-        places = (centres * shrink + offsets * shrink).view(np.float32).reshape(-1, samples, 2)
+        # The same places in the same order, but in long rows, on which OpenCV is quicker.
+        places = (centres * shrink + offsets * shrink).view(np.float32).reshape(samples, -1, 2)
         ring = cv2.remap(levels[level], places, None, cv2.INTER_LINEAR)  # type: ignore[call-overload]
         # Blurring thins a stroke out, so the further rings are turned up to count as much.
         gain = np.float32(1.7**level * 4 / _UNIT)

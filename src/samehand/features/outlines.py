@@ -100,7 +100,8 @@ def rescale(mask: Mask, scale: float) -> Mask:
         mask, scale = cv2.resize(mask, None, fx=0.5, fy=0.5, interpolation=cv2.INTER_AREA), scale * 2
     height, width = mask.shape
     resized = cv2.resize(mask, (max(round(width * scale), 1), max(round(height * scale), 1)))
-    return cv2.threshold(cv2.blur(resized, (3, 3)), level, 255, cv2.THRESH_BINARY)[1]
+    cv2.blur(resized, (3, 3), dst=resized)
+    return cv2.threshold(resized, level, 255, cv2.THRESH_BINARY, dst=resized)[1]
 
 
 def trace(mask: Mask) -> Outlines:

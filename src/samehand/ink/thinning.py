@@ -28,9 +28,8 @@ _DELETABLE = _deletable()
 
 def thin(mask: Mask) -> Mask:
     """The skeleton of the ink, by Zhang and Suen (1984)."""
-    padded = cv2.copyMakeBorder(
-        cv2.threshold(mask, 0, 1, cv2.THRESH_BINARY)[1], 1, 1, 1, 1, cv2.BORDER_CONSTANT
-    )
+    padded = cv2.copyMakeBorder(mask, 1, 1, 1, 1, cv2.BORDER_CONSTANT)
+    cv2.threshold(padded, 0, 1, cv2.THRESH_BINARY, dst=padded)
     flat, width = padded.reshape(-1), padded.shape[1]
     offsets = np.array([row * width + column for row, column in NEIGHBOURS])
     # Indexing shifted views spares an addition for each neighbour.

@@ -18,12 +18,11 @@ from samehand.methods.default.traits import Trait, traits_of
 from samehand.methods.default.views import POINTS_A_WORD, Views
 from samehand.methods.default.weights import Weights, quantised, shipped_weights
 
-DESCRIBING_VERSION = 1
+DESCRIBING_VERSION = 2
 """Raise it when the same weights would describe a page otherwise."""
 LEAST_WORDS = 5
-WORDS_A_BAND = 16
+WORDS_A_BAND = 24
 """The least writing on which a part of a page is set against the rest."""
-MOST_BANDS = 4
 COMMONNESS_COST = 2.5
 """A likeness between two common hands says less than one between rare hands."""
 
@@ -46,7 +45,8 @@ class DefaultMethod(Method):
         return self.describe_posture(posture_of(writing.mask))
 
     def describe_posture(self, posture: Posture) -> Description:
-        bands = int(np.clip(len(posture.outlines.points) / POINTS_A_WORD / WORDS_A_BAND, 1, MOST_BANDS))
+        room = len(posture.outlines.points) / POINTS_A_WORD / WORDS_A_BAND
+        bands = 4 if room >= 4 else 2 if room >= 2 else 1
         views = Views(posture, bands)
         # The whole page, then what lies above each cut between bands, then what lies below it.
         above = np.tri(bands - 1, bands, dtype=np.float32)

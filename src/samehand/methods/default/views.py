@@ -25,8 +25,12 @@ class Views:
         outlines = posture.outlines
         on_strokes = np.flatnonzero(np.repeat(outlines.lengths > 8, outlines.lengths))
         chosen = on_strokes[np.arange(0, len(on_strokes), max(2, len(on_strokes) / MOST_SHAPES)).astype(int)]
-        self.chosen = chosen[np.argsort(outlines.points.imag[chosen], kind="stable")]
-        self.edges = np.linspace(0, len(chosen), bands + 1).astype(int)
+        heights = outlines.points.imag[chosen]
+        self.cuts = np.quantile(heights, np.arange(1, bands) / bands)
+        band = np.searchsorted(self.cuts, heights)
+        # Within a band, points stay in the order of their strokes, which is kind to the cache.
+        self.chosen = chosen[np.argsort(band, kind="stable")]
+        self.edges = np.r_[0, np.cumsum(np.bincount(band, minlength=bands))]
         self.words = len(outlines.points) / POINTS_A_WORD
 
     @cached_property
@@ -40,7 +44,7 @@ class Views:
     def vectors(self, codebooks: Sequence[Codebook], groups: Array) -> list[Array]:
         """Each view's unit vectors, a row for each group of bands (a row of zeros and ones)."""
         outlines = self.posture.outlines
-        band = np.searchsorted(outlines.points.imag[self.chosen[self.edges[1:-1]]], outlines.points.imag)
+        band = np.searchsorted(self.cuts, outlines.points.imag)
         views = [chord_vectors(np.tensordot(groups, chord_counts(outlines, band, self.bands), 1))]
         for codebook, columns in zip(codebooks, SHAPE_VIEWS.values(), strict=True):
             views.append(departure_vectors(np.tensordot(groups, self.shape_sums(codebook, columns), 1)))
