@@ -123,6 +123,13 @@ def test_adapting_to_a_few_writers_is_refused(example_gallery):
         samehand.train(example_gallery)
 
 
+def test_a_repeated_page_does_not_move_a_documents_vector(synthetic_page, as_pdf, tmp_path):
+    pages = [synthetic_page(1, seed, lines=4) for seed in (1, 2, 1)]
+    [once], [twice] = (samehand.embed(as_pdf(tmp_path / f"{count}.pdf", pages[:count])) for count in (2, 3))
+    assert [page.page for page in twice.skipped] == [3]
+    np.testing.assert_array_equal(once.vector, twice.vector)
+
+
 def test_embeddings_load_without_pickle(example_gallery, tmp_path):
     samehand.embed(example_gallery).save(tmp_path / "vectors.npz")
     with np.load(tmp_path / "vectors.npz") as saved:

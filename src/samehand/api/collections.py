@@ -28,7 +28,13 @@ NO_WRITER = (
 
 
 def describe_sources(
-    sources: Sources, model: Model, runner: Runner, *, labelled: bool = False, **how: Unpack[SourceOptions]
+    sources: Sources,
+    model: Model,
+    runner: Runner,
+    *,
+    labelled: bool = False,
+    vector_only: bool = False,
+    **how: Unpack[SourceOptions],
 ) -> Iterator[DescribedDocument | Failure]:
     """The documents of any galleries among the sources, then those of the rest.
 
@@ -49,7 +55,7 @@ def describe_sources(
             bring_up_to_date(store, model, runner)
             for ids in batches(store.document_ids(store.writers() if labelled else None), 256):
                 yield from store.documents(ids, model.key).values()
-    yield from describe_documents(documents, model, runner)
+    yield from describe_documents(documents, model, runner, vector_only=vector_only)
 
 
 def sort_out(

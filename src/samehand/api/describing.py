@@ -100,10 +100,14 @@ class Recipe:
     options: tuple[tuple[str, str], ...] = ()
     keep_ink: bool = False
     decoding_seconds: float = DECODING_SECONDS
+    vector_only: bool = False
+    """The document will meet no other, so a lone page needs nothing by which to find its duplicates."""
 
     @classmethod
-    def of(cls, model: Model, *, keep_ink: bool = False) -> "Recipe":
-        return cls(model.method.name, tuple(model.method.options.items()), keep_ink, DECODING_SECONDS)
+    def of(cls, model: Model, *, keep_ink: bool = False, vector_only: bool = False) -> "Recipe":
+        return cls(
+            model.method.name, tuple(model.method.options.items()), keep_ink, DECODING_SECONDS, vector_only
+        )
 
 
 @lru_cache(maxsize=4)
@@ -112,15 +116,20 @@ def _method(recipe: Recipe) -> Method:
 
 
 def read_writing(writing: Writing) -> Reading:
-    method = default_method()
-    baseline = method.describe(writing)
+    return _completed(_bare_reading(writing), writing)
+
+
+def _bare_reading(writing: Writing) -> Reading:
     return Reading(
-        baseline,
-        sketch_of(method.vector(baseline)),
-        fingerprint(writing),
-        float(capitals_score(writing)),
-        bool(writing.orientation_sure),
-        writing.notes,
+        default_method().describe(writing), b"", {}, 0.0, bool(writing.orientation_sure), writing.notes
+    )
+
+
+def _completed(bare: Reading, writing: Writing) -> Reading:
+    """With what it takes to set the page against others."""
+    sketch = sketch_of(default_method().vector(bare.baseline))
+    return replace(
+        bare, sketch=sketch, fingerprint=fingerprint(writing), capitals=float(capitals_score(writing))
     )
 
 
@@ -156,19 +165,24 @@ def describe_document(recipe: Recipe, document: Document) -> DescribedDocument |
 
 
 def _describe_document(recipe: Recipe, document: Document) -> DescribedDocument:
-    pages, skipped = [], []
+    pages: list[DescribedPage] = []
+    skipped, first_writing = [], None
     for page in watched_pages(document, recipe.decoding_seconds):
         origin, digest = page.origin, page.digest
         try:
             ink = extract_ink(page)
             del page  # The pixels are the largest thing in memory.
             writing = clean(ink)
-            reading = read_writing(writing)
+            bare = recipe.vector_only and not pages
+            reading = _bare_reading(writing) if bare else read_writing(writing)
             is_default = recipe.method == registry.DEFAULT
             description = reading.baseline if is_default else _method(recipe).describe(writing)
         except (NoHandwritingError, TooLittleWritingError) as error:
             skipped.append(SkippedPage(origin.path, origin.number, str(error)))
         else:
+            if first_writing is not None:  # It has company after all.
+                pages[0] = replace(pages[0], reading=_completed(pages[0].reading, first_writing))
+            first_writing = writing if bare else None
             stored_ink = ink.to_bytes() if recipe.keep_ink else None
             pages.append(DescribedPage(origin, digest, reading, description, stored_ink))
     if not pages:
@@ -197,11 +211,12 @@ def describe_documents(
     runner: Runner,
     *,
     keep_ink: bool = False,
+    vector_only: bool = False,
     inline_up_to: int = 1,
 ) -> Iterator[DescribedDocument | Failure]:
     """Each document in order, as soon as it is done."""
     return runner.map(
-        partial(describe_document, Recipe.of(model, keep_ink=keep_ink)),
+        partial(describe_document, Recipe.of(model, keep_ink=keep_ink, vector_only=vector_only)),
         map(packed, documents) if runner.scheduler else documents,
         "Reading",
         total=len(documents),

@@ -64,7 +64,7 @@ def embed(
     chosen.require_fit()
     hands = (
         questioned_hand(chosen, outcome)
-        for outcome in describe_sources(sources, chosen, runner or Runner(), **how)
+        for outcome in describe_sources(sources, chosen, runner or Runner(), vector_only=True, **how)
     )
     embeddings = (
         hand

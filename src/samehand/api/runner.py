@@ -1,12 +1,13 @@
 """The one place that spreads work: over this machine's cores, or over a Dask cluster."""
 
 import os
+import threading
 import weakref
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator, Sized
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import AbstractContextManager, contextmanager
-from functools import partial
+from contextlib import AbstractContextManager, contextmanager, nullcontext
+from functools import cache, partial
 from itertools import islice
 from typing import Any, TypeAlias, TypeVar
 
@@ -139,7 +140,8 @@ class Runner:
 
         threads = ThreadPoolExecutor(self.workers)
         try:
-            yield partial(_submit, threads, call), self.workers
+            with _one_blas_thread() if in_process else nullcontext():
+                yield partial(_submit, threads, call), self.workers
         finally:
             stopped = True
             threads.shutdown(wait=False, cancel_futures=True)
@@ -156,6 +158,30 @@ class Runner:
             if worker.alive:
                 return worker
             worker.close()
+
+
+_limiting = threading.Lock()
+
+
+@cache
+def _thread_pools() -> Any:
+    from threadpoolctl import ThreadpoolController
+
+    return ThreadpoolController()
+
+
+@contextmanager
+def _one_blas_thread() -> Iterator[None]:
+    """A page's products are small: more threads would only spin."""
+    # The limit is the whole process's, so only one caller at a time may set it and put it back.
+    if not _limiting.acquire(blocking=False):
+        yield
+        return
+    try:
+        with _thread_pools().limit(limits=1, user_api="blas"):
+            yield
+    finally:
+        _limiting.release()
 
 
 def _submit(threads: ThreadPoolExecutor, call: Callable[..., Any], *task: Any) -> Callable[[], Any]:
