@@ -40,7 +40,10 @@ def describe_grouping(name: str, grouping: samehand.Grouping, target: float | No
         f"{len(members)} documents, {len(pages)} writers, {len(grouping.groups)} hands found; "
         f"{sum(lone)} of {len(lone)} lone pages alone"
     )
-    report(f"Adjusted Rand index, {name}", index, target or 0, "", detail, at_least=True)
+    if target:
+        report(f"Adjusted Rand index, {name}", index, target, "", detail, at_least=True)
+    else:
+        print(f"{f'Adjusted Rand index, {name}':54}{index:9.3f}{'':29}{detail}", flush=True)
     usual = {
         number: Counter(member.writer for member in group).most_common(1)[0][0]
         for number, group in grouping.groups.items()
