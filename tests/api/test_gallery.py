@@ -91,6 +91,12 @@ def test_an_enrolled_sheet_is_not_evidence_for_its_own_writer(empty_gallery, syn
     assert empty_gallery.verify(synthetic_page(1, 1), writer="only")[0].conclusion == "duplicate"
 
 
+def test_a_writer_known_only_in_capitals_is_not_excluded(empty_gallery, synthetic_page):
+    for writer in (0, 2, 3):
+        empty_gallery.enroll(synthetic_page(writer, 1, capitals=writer == 0), writer=str(writer))
+    assert empty_gallery.identify(synthetic_page(0, 3))[0].decision == "undecided"
+
+
 def test_single_lines_are_pooled(empty_gallery, synthetic_page):
     scores = []
     for seeds in ([10], range(11, 17)):
@@ -118,6 +124,7 @@ def test_a_class_in_one_file_puts_the_doubtful_first_and_lists_who_is_missing(
     swapped, honest, unknown = results
     assert (swapped.writer, swapped.pages, swapped.more_like.writer) == ("synthetic-b", (2,), "synthetic-c")
     assert (honest.writer, honest.more_like, type(unknown)) == ("synthetic-a", None, Failure)
+    assert (unknown.pages, unknown.writer) == ((3,), "newcomer")
     assert results.without_known_writing == ("newcomer",)
     assert results.without_script == ("synthetic-c", "synthetic-d", "synthetic-e")
 

@@ -51,7 +51,11 @@ def test_json_lines_have_the_promised_keys(run, gallery, note, synthetic_example
 def test_one_bad_file_is_status_1_and_only_bad_files_is_2(run, gallery, note, tmp_path):
     (empty := tmp_path / "empty.png").touch()
     mixed = run("identify", gallery, empty, note, "--json")
-    assert (mixed.status, mixed.lines[0].keys(), mixed.lines[1]["path"]) == (1, {"path", "error"}, str(note))
+    assert (mixed.status, mixed.lines[0].keys(), mixed.lines[1]["path"]) == (
+        1,
+        {"path", "error", "pages", "writer"},
+        str(note),
+    )
     for call in (
         ("identify", gallery, empty),
         ("compare", empty, note),
@@ -70,7 +74,7 @@ def test_wrong_calls_are_status_2_and_say_what_to_do(run, gallery, note, tmp_pat
         ("identify", gallery, note, "--option", "distance"): "KEY=VALUE",
         ("identify", gallery, note, "--region", "1 2 3"): "region",
         ("identify", gallery, note, "--csv", tmp_path / "none" / "out.csv"): "does not exist",
-        ("identify", gallery, note, "--csv", gallery): "is not replaced",
+        ("identify", gallery, gallery, "--csv", note): "is not replaced",
         ("verify", gallery, note): "has no writer",
         ("evaluate", "--known", gallery): "--questioned",
     }.items():

@@ -9,13 +9,10 @@ from samehand.api.describing import batches
 from samehand.api.model import default_method, default_model
 from samehand.evidence.calibration import Calibration
 from samehand.gallery.records import DescribedPage
-from samehand.methods.default.traits import Trait
 
 PAGE_DISAGREES = -0.7
 """The log10 LR against the other pages at which a page is pointed out."""
 PART_DISAGREES = -1.0
-LEAST_WORDS_A_PART = 24
-"""With fewer, the two halves of one writer's paragraph often seem to disagree."""
 MOST_OTHERS = 12
 """Enough pages to stand for the rest, however many there are."""
 
@@ -48,8 +45,6 @@ def part_notes(page: DescribedPage) -> list[str]:
     if split is None:
         return []
     score, upper, lower = split
-    if min(upper[Trait.WORDS], lower[Trait.WORDS]) < LEAST_WORDS_A_PART:
-        return []
     if default_calibration().log10_lr(np.array([[score]]), upper[None], lower[None]).item() > PART_DISAGREES:
         return []
     return ["Parts of the page disagree, so two people may have written it. Choose a part with --region."]

@@ -137,14 +137,14 @@ def or_failure(work: Callable[[Document], Item], document: Document) -> Item | F
     try:
         return work(document)
     except DocumentError as error:
-        return Failure(document.path, str(error))
+        return Failure.of(document, str(error))
     except SamehandError:
         raise
     except MemoryError:
-        return Failure(document.path, "There is not enough memory for it. Scan it at a lower resolution.")
+        return Failure.of(document, "There is not enough memory for it. Scan it at a lower resolution.")
     except Exception as error:  # One strange page must not end a night's batch.
-        return Failure(
-            document.path,
+        return Failure.of(
+            document,
             f"samehand could not describe it ({type(error).__name__}: {error}). Please report this.",
         )
 
@@ -220,7 +220,7 @@ def describe_documents(
         map(packed, documents) if runner.scheduler else documents,
         "Reading",
         total=len(documents),
-        on_crash=lambda document: Failure(document.path, CRASHED),
+        on_crash=lambda document: Failure.of(document, CRASHED),
         inline_up_to=inline_up_to,
     )
 

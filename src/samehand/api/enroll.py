@@ -146,10 +146,12 @@ def _add(store: Store, document: DescribedDocument, key: str | None) -> Enrolmen
     for page in document.pages:
         copies = stored_copies(store, page, PAGES_LOOKED_AT, ALIKE)
         if labelled := [copy for copy in copies if writer and copy.writer not in (None, writer)]:
-            return Failure(
-                document.path,
-                f"{page.label} is a duplicate of {labelled[0].pages[0].label}, which is enrolled under the "
-                f"writer {labelled[0].writer}, so it was not enrolled under {writer}. If it is by {writer}, "
+            original = labelled[0].pages[0].label
+            which = "" if original == page.label else f" is a duplicate of {original}, which"
+            return Failure.of(
+                document,
+                f"{page.label}{which} is enrolled under the writer "
+                f"{labelled[0].writer}, so it was not enrolled under {writer}. If it is by {writer}, "
                 "remove the other with `samehand gallery remove --document` first.",
             )
         if standing := [copy for copy in copies if copy.writer or not writer]:
@@ -164,7 +166,7 @@ def _add(store: Store, document: DescribedDocument, key: str | None) -> Enrolmen
         return Enrolment(**document_fields(kept), writer=writer, status=status)
     shortage = Hand(default_model(), [kept]).shortage
     if shortage and writer is None:
-        return Failure(document.path, shortage)
+        return Failure.of(document, shortage)
     notes = [f"{shortage} It is kept, to be pooled with the writer's other pages."] if shortage else []
     for digest in relabelled:  # A page that now has a writer takes the place of its unlabelled self.
         if stored := store.find_page(digest):

@@ -96,7 +96,11 @@ def evidence_fields(model: Model, cautions: Sequence[str]) -> dict[str, Any]:
         "method": model.label,
         "propositions": Propositions(),
         "population": model.calibration and model.calibration.population,
-        "cautions": tuple(dict.fromkeys(cautions)),
+        "cautions": tuple(
+            caution
+            for caution in dict.fromkeys(cautions)
+            if not any(caution in other != caution for other in cautions)
+        ),
     }
 
 
@@ -121,10 +125,11 @@ def document_fields(document: DescribedDocument, notes: Sequence[str] = ()) -> d
 
 def reading_notes(document: DescribedDocument) -> list[str]:
     alone = len(document.pages) + len(document.skipped) == 1
-    skipped = [
-        f"Skipped {_place(document, Origin(page.path, page.page))}: {page.reason}"
+    causes = [
+        f"{_place(document, Origin(page.path, page.page))} ({page.reason.split('. ')[0].rstrip('.')})"
         for page in document.skipped
     ]
+    skipped = [f"Skipped {', '.join(causes)}."] if causes else []
     return skipped + [
         note if alone else f"On {_place(document, page.origin)}: {note}"
         for page in document.pages
@@ -150,4 +155,6 @@ def ratio_text(log10_lr: float | None) -> str:
     if log10_lr is None:
         return ""
     rounded = f"{float(f'{10 ** abs(log10_lr):.2g}'):,g}"
+    if rounded == "100" and abs(log10_lr) < wording.CONCLUSIVE:
+        rounded = "99"
     return rounded if log10_lr >= 0 or rounded == "1" else f"1/{rounded}"

@@ -8,7 +8,13 @@ import numpy as np
 
 from samehand.api.copies import without_copies
 from samehand.api.describing import batches, describe_documents
-from samehand.api.findings import EvidenceResult, document_fields, evidence_fields, ratio_text
+from samehand.api.findings import (
+    EvidenceResult,
+    document_fields,
+    evidence_fields,
+    known_page_notes,
+    ratio_text,
+)
 from samehand.api.model import Model
 from samehand.api.results import Failure
 from samehand.api.runner import Runner
@@ -124,7 +130,7 @@ def questioned_hand(model: Model, outcome: DescribedDocument | Failure) -> Hand 
     if isinstance(outcome, Failure):
         return outcome
     hand = Hand(model, [without_copies(outcome)])
-    return Failure(outcome.path, hand.shortage) if hand.shortage else hand
+    return Failure.of(outcome, hand.shortage) if hand.shortage else hand
 
 
 def best_first(weighing: Weighing, row: int) -> list[int]:
@@ -165,7 +171,9 @@ def decision_of(weighing: Weighing, row: int, searched: int) -> tuple[Decision, 
         return "match", labelled[0]
     if weighing.known[order[0]].writer is None and decided(order[:1]) == "match":
         return "match", order[0]
-    return "nobody" if decided(order[:RIVALS]) == "nobody" else "undecided", order[0]
+    # A writer who has no likelihood ratio, however far down the list, is not excluded.
+    all_weighed = not np.isnan(weighing.log10_lrs[row, order]).any()
+    return "nobody" if all_weighed and decided(order[:RIVALS]) == "nobody" else "undecided", order[0]
 
 
 def _identification(weighing: Weighing, row: int, top: int, searched: int) -> Identification:
@@ -174,6 +182,8 @@ def _identification(weighing: Weighing, row: int, top: int, searched: int) -> Id
     finding = weighing.finding(row, column)
     copies = weighing.copies[row].values()
     notes = [*map(copy_note, copies), *finding.notes]
+    if decision != "nobody":
+        notes += known_page_notes(weighing.known[column].odd_pages)
     if decision == "nobody" and not weighing.questioned[row].orientation_sure:
         decision = "undecided"
     if decision == "undecided" and finding.conclusion == "same":

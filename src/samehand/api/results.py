@@ -4,9 +4,13 @@ from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, fields, is_dataclass
 from html import escape
 from math import isfinite
-from typing import Any, Generic, TypeAlias, TypeVar
+from typing import TYPE_CHECKING, Any, Generic, TypeAlias, TypeVar
 
 from samehand.errors import SamehandError
+
+if TYPE_CHECKING:
+    from samehand.gallery.records import DescribedDocument
+    from samehand.pages.document import Document
 
 UNLISTED = {"listed": False}
 """Field metadata for what is too bulky for `to_dict`."""
@@ -77,12 +81,30 @@ class Failure(Result):
     path: str
     error: str
     """The cause, and what to do."""
+    pages: tuple[int, ...] = ()
+    """Which pages of the file, where that is known: many documents may share one path."""
+    writer: str | None = None
+
+    @classmethod
+    def of(cls, document: "Document | DescribedDocument", error: str) -> "Failure":
+        if hasattr(document, "parts"):
+            pages = [part.number for part in document.parts if part.number]
+        else:
+            pages = [page.origin.number for page in document.pages]
+        return cls(document.path, error, tuple(pages), document.writer)
+
+    def row(self) -> dict[str, Any]:
+        return self.to_dict() | {"pages": " ".join(map(str, self.pages))}
 
     def screen_rows(self) -> list[dict[str, Any]]:
         return []
 
     def remarks(self) -> tuple[str, ...]:
-        return (f"{self.path}: {self.error}",)
+        if set(self.pages) <= {1}:
+            return (f"{self.path}: {self.error}",)
+        first, last = min(self.pages), max(self.pages)
+        pages = f"page {first}" if first == last else f"pages {first}-{last}"
+        return (f"{self.path} ({pages}{f', writer {self.writer}' if self.writer else ''}): {self.error}",)
 
 
 Done = TypeVar("Done", bound=Result)

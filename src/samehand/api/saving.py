@@ -12,9 +12,10 @@ from typing import IO, Any
 
 from samehand.api.results import cell, columns_of
 from samehand.errors import SamehandError
+from samehand.gallery.database import is_gallery
+from samehand.pages.formats import HEAD_BYTES, format_of
 
 _FORMULA_STARTS = ("=", "+", "-", "@", "\t", "\r", "\n")
-_SIGNATURES_KEPT = (b"SQLite format 3", b"%PDF", b"\xff\xd8\xff", b"II*\0", b"MM\0*", b"\x89PNG")
 
 
 def check_writable(path: str | os.PathLike[str]) -> None:
@@ -28,7 +29,7 @@ def check_writable(path: str | os.PathLike[str]) -> None:
         raise SamehandError(f"{path} cannot be written. Check your rights to it, or choose another place.")
     if path.is_file() and os.access(path, os.R_OK):
         with path.open("rb") as file:
-            if file.read(16).startswith(_SIGNATURES_KEPT):
+            if format_of(file.read(HEAD_BYTES)) or is_gallery(path):
                 raise SamehandError(f"{path} is a gallery or a scan, and is not replaced. Name another file.")
 
 

@@ -12,6 +12,7 @@ import numpy as np
 from samehand.api import trials
 from samehand.api.collections import describe_sources, sort_out
 from samehand.api.describing import SourceOptions, Sources, batches
+from samehand.api.findings import ratio_text
 from samehand.api.fitting import fit, resumable
 from samehand.api.model import Model, choose_model
 from samehand.api.results import UNLISTED, Failure, Result
@@ -23,6 +24,7 @@ from samehand.errors import SamehandError
 from samehand.evidence import metrics
 from samehand.evidence.calibrating import fit_calibration
 from samehand.evidence.calibration import Calibration
+from samehand.evidence.wording import CONCLUSIVE
 from samehand.gallery.records import DescribedDocument, pages_of
 from samehand.methods import registry
 
@@ -184,7 +186,7 @@ class _Trainer:
             )
             try:
                 calibration = scored.calibration(described)
-                notes.append("Its likelihood ratios are calibrated on this collection's held-out writers.")
+                notes += _calibration_notes(calibration)
             except SamehandError as error:
                 notes.append(f"It is not calibrated, and gives no likelihood ratios. {error}")
         else:
@@ -259,6 +261,19 @@ class _Trainer:
         return _Scored(
             scores, np.stack([hand.traits for hand in known]), np.array([hand.writer for hand in known])
         )
+
+
+def _calibration_notes(calibration: Calibration) -> list[str]:
+    bounds = {"different": calibration.lowest, "same": calibration.highest}
+    return [
+        "Its likelihood ratios are calibrated on this collection's held-out writers, and bounded at "
+        f"{' and '.join(map(ratio_text, bounds.values()))}.",
+        *(
+            f"With so few pairs it can never conclude `{conclusion}`. Label more writing for that."
+            for conclusion, bound in bounds.items()
+            if abs(bound) < CONCLUSIVE
+        ),
+    ]
 
 
 def _at_most(documents: Sequence[DescribedDocument]) -> list[DescribedDocument]:

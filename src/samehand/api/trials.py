@@ -3,7 +3,6 @@
 from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
-from pathlib import Path
 
 import numpy as np
 
@@ -81,7 +80,6 @@ def held_apart(
     questioned: Sequence[DescribedDocument],
     copies: Sequence[Copies],
     runner: Runner,
-    checkpoints: Path | None = None,
 ) -> Trial:
     """Each questioned document against the known writers. A method that needs it is fitted on those."""
     trial = _empty(questioned, known)
@@ -91,7 +89,7 @@ def held_apart(
         known = [
             document for document in known if not any(page.digest in repeated for page in document.pages)
         ]
-        model = fit(model, known, runner, checkpoints=checkpoints)
+        model = fit(model, known, runner)
     _score(trial, model, range(len(questioned)), known, copies)
     return trial
 

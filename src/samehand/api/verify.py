@@ -48,7 +48,7 @@ class Verification(EvidenceResult):
     conclusion: Conclusion
     support: str | None
     more_like: Candidate | None
-    """The gallery's best candidate, if it scores above the claimed writer and has no LR under 1."""
+    """The gallery's best candidate, if it scores above the claimed writer and the writing favours it."""
 
     @property
     def doubtful(self) -> bool:
@@ -106,7 +106,7 @@ def verify(search: Search, documents: Sequence[Document], runner: Runner) -> Ver
 
 def _untestable(document: Document) -> Failure:
     unknown = f"The gallery has no known writing by {document.writer}. Check the name, or enrol some."
-    return Failure(document.path, document.problem or (NO_WRITER if document.writer is None else unknown))
+    return Failure.of(document, document.problem or (NO_WRITER if document.writer is None else unknown))
 
 
 def _urgency(result: Verification | Failure) -> tuple[float, float, float]:
@@ -135,12 +135,12 @@ def _verification(search: Search, everyone: Weighing, row: int) -> Verification 
     elif known := search.hands([writer]):  # Not on a large gallery's shortlist.
         weighing, place = Weighing(search.model, [asked], known, [copies]), (0, 0)
     else:
-        return Failure(document.path, f"The known writing of {writer} cannot be used. Enrol more.")
+        return Failure.of(document, f"The known writing of {writer} cannot be used. Enrol more.")
     finding = weighing.finding(*place)
     best = best_first(everyone, row)[0]
     outscored = writers[best] != writer and everyone.scores[row, best] > finding.score
     # Someone always comes first. Naming a student whom the writing does not favour would only cast suspicion.
-    outscored = outscored and (everyone.log10_lr(row, best) or 0) >= 0
+    outscored = outscored and (search.model.calibration is None or everyone.log10_lrs[row, best] >= 0)
     notes = [
         *map(copy_note, copies.values()),
         *finding.notes,

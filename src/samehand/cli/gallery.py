@@ -59,5 +59,5 @@ def remove(
 
     with Gallery(path, create=False) as known:
         removed = known.remove(*writers or (), documents=document or ())
-    say("Removed:")
     emit(removed, as_json=as_json)
+    say(f"Documents removed: {len(removed)}.")

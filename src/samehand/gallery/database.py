@@ -3,7 +3,7 @@
 import os
 import sqlite3
 import zlib
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterator
 from contextlib import closing, contextmanager, suppress
 from pathlib import Path
 from typing import Any
@@ -85,10 +85,6 @@ class Database:
     def value(self, query: str, *values: Any) -> Any:
         rows = self.rows(query, *values)
         return rows[0][0] if rows else None
-
-    def write_many(self, statement: str, rows: Iterable[Sequence[Any]]) -> None:
-        with self._plain_errors():
-            self._connection.executemany(statement, rows)
 
     @property
     def edition(self) -> tuple[int, int]:
