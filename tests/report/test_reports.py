@@ -126,6 +126,12 @@ def test_a_lone_claim_gets_the_whole_comparison_from_stored_ink(reported, galler
     assert hashlib.sha256(gallery.read_bytes()).hexdigest() in report.text
 
 
+def test_a_claim_against_too_little_known_writing_is_still_reported(reported, note, synthetic_page, tmp_path):
+    with samehand.Gallery(tmp_path / "thin.gallery") as thin:
+        thin.enroll(synthetic_page(1, 1, lines=1, text="three small words"), writer="Ana")
+    assert "too little" in reported("verify", thin.path, note, "--writer", "Ana").text
+
+
 def test_a_class_shows_its_doubtful_scripts_side_by_side(reported, gallery, synthetic_example):
     report = reported("verify", gallery, synthetic_example.questioned, "--writer", "synthetic-b")
     assert report.pictures == ["The script", "Known writing"] * 2

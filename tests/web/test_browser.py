@@ -257,7 +257,7 @@ def test_a_folder_of_writers_one_long_scan_and_the_gallerys_groups(page, synthet
     go(page, "Gallery")
     new_gallery(page, "Folders")
     choose(page, "a folder", tmp_path / "essays")
-    page.get_by_label("Who wrote them?").select_option("Each folder is named after its writer")
+    page.get_by_label("Who wrote them?").select_option("Each folder inside it is named after its writer")
     press(page, "Add to the gallery")
     press(page, "Rename Benn")
     page.get_by_label("New name").fill("Ben")

@@ -8,6 +8,7 @@ import numpy as np
 
 from samehand.arrays import Array
 from samehand.evidence.wording import CONCLUSIVE
+from samehand.features.codebook import unit
 
 Firmness: TypeAlias = Literal["firm", "fair", "doubtful"]
 
@@ -68,7 +69,7 @@ def neighbourhoods(vectors: Array, sizes: Sequence[int], largest: int) -> list[l
 
 def _closest_pairs(vectors: Array) -> list[list[int]]:
     """Each row with each of its nearest rows by cosine, the closest pair first."""
-    vectors = vectors / np.maximum(np.linalg.norm(vectors, axis=1, keepdims=True), 1e-12)
+    vectors = unit(vectors)
     count = min(NEIGHBOURS + 1, len(vectors))
     nearest, cosines = [], []
     for start in range(0, len(vectors), 512):

@@ -10,7 +10,7 @@ from samehand.api.describing import describe_documents
 from samehand.api.gallery import Gallery
 from samehand.api.identify import Candidate, Identification
 from samehand.api.model import Model
-from samehand.api.results import Failure
+from samehand.api.results import Failure, NothingUsableError
 from samehand.api.runner import Runner
 from samehand.api.verify import Verification
 from samehand.errors import SamehandError
@@ -106,6 +106,8 @@ def evidence_for(
     (described,) = describe_documents([Document(result.path, parts)], model, gallery.runner)
     if isinstance(described, Failure):
         raise SamehandError(described.remarks()[0])
-    return Evidence(
-        compare_with_writer(gallery, model, replace(described, skipped=result.skipped), writer), exhibits
-    )
+    try:
+        comparison = compare_with_writer(gallery, model, replace(described, skipped=result.skipped), writer)
+    except NothingUsableError:  # The writer has too little known writing, as the result's notes say.
+        return None
+    return Evidence(comparison, exhibits)

@@ -60,7 +60,6 @@ def line_values(writing: Writing) -> dict[str, list[float]]:
         return {}
     body = layout.body_height
     roundness = np.array([loop.roundness for loop in parts.loops])
-    loop_lines = parts.line_of(np.array([loop.outline[0] for loop in parts.loops], int).reshape(-1, 2))
     values: dict[str, list[float]] = {name: [] for name in _HABITS}
     values["Line spacing"] = (line_gaps(layout, to_baseline=True) / body).tolist()
     longest = max(len(line.rows) for line in layout.lines)
@@ -72,7 +71,7 @@ def line_values(writing: Writing) -> dict[str, list[float]]:
             "Word spacing": word_gaps(replace(layout, lines=(line,))) / body,
             "Letter width": [(piece.box[2] - piece.box[0]) / body for piece in characters],
             "Tall strokes": [line.height / body],
-            "Loop roundness": roundness[loop_lines == number],
+            "Loop roundness": roundness[parts.loop_lines == number],
         }
         for name, found in measured.items():
             values[name] += [float(np.median(np.asarray(found)))] if np.size(found) else []

@@ -53,7 +53,7 @@ onShelf(() => {
 function urgency(line) {
   if (line.error) return 4;
   if (line.conclusion === "different") return 0;
-  return line.odd_pages.length ? 1 : line.doubtful ? 2 : 3;
+  return line.odd_pages.length || line.more_like ? 1 : line.doubtful ? 2 : 3;
 }
 
 /** Go through scripts one at a time, each beside its student's known writing. */
@@ -79,7 +79,7 @@ function review(lines, place, gallery) {
     const scriptPicture = async (page) => h("img.sheet", { src: (await call("/page", form({ file: line.item.file, page }))).picture, alt: "The script" });
     position.textContent = `${place + 1} of ${lines.length}`;
     fill(body, h("h2", {}, named(line.writer), ": ", named(line.label)), verdictCard(line.verdict), notes(line.remarks),
-      line.more_like?.writer && h("p.small", {}, "It is more like the writing of ", named(line.more_like.writer), "."),
+      line.more_like && h("p.small", {}, "It is more like the writing of ", named(line.more_like.writer ?? line.more_like.path), "."),
       h("div.sides", {},
         chooser("The script", line.pages.map((page) => [page, `Page ${page}`, page === odd]), scriptPicture, script),
         chooser("Known writing", documents.map(({ id, path }) => [id, path]), (id) => storedPicture(gallery.name, id), known)));
@@ -110,7 +110,8 @@ function show(lines, gallery) {
   const saving = h("div");
   const row = (line, place) => [
     h("b", {}, named(line.writer)), named(line.label), line.verdict.ratio,
-    [h(`span.tag.${line.verdict.tone}`, {}, WORDS[line.conclusion]), line.odd_pages.length > 0 && [" ", h("span.tag.different", {}, "pages disagree")]],
+    [h(`span.tag.${line.verdict.tone}`, {}, WORDS[line.conclusion]), line.odd_pages.length > 0 && [" ", h("span.tag.different", {}, "pages disagree")],
+      line.more_like && h("div.soft.small", {}, "More like ", named(line.more_like.writer ?? line.more_like.path))],
     button("Look", () => review(done, place, gallery), "quiet", { "aria-label": `Look at ${line.label}` }),
   ];
   fill(outcome, h("section.card.stack", {},

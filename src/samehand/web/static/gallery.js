@@ -9,7 +9,8 @@ const SHOWN = 200;
 const NAMING = {
   "One person": () => name.value.trim(),
   "Each file is named after its writer": (item) => stem(item.file),
-  "Each folder is named after its writer": (item) => item.folders[item.folders.length > 1 ? 1 : 0],
+  "Each folder that I chose is named after its writer": (item) => item.folders[0],
+  "Each folder inside it is named after its writer": (item) => item.folders[1],
   "I do not know": () => null,
 };
 
@@ -55,7 +56,7 @@ async function add() {
   if (shelf.isExample) throw new Error("The example is deleted when the workbench stops. Make a new gallery for your own pages.");
   if (!waiting.length) throw new Error("Choose some pages first.");
   if (waiting.some((item) => writerOf(item) !== null && !writerOf(item))) {
-    throw new Error(nameField.hidden ? "Some of these files came in no folder. Choose a folder that has one for each writer." : "Type the writer's name first.");
+    throw new Error(nameField.hidden ? "Some of these files are in no such folder. Check the answer to “Who wrote them?”." : "Type the writer's name first.");
   }
   const items = waiting.map((item) => ({ ...item, writer: writerOf(item) }));
   take([]);
