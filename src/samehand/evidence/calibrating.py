@@ -113,7 +113,7 @@ def _sample(trial: ScoredPairs, alphabet: Sequence[float]) -> tuple[Array, Array
     """The scores, terms, signs and weights of the same-writer pairs and of enough of the others."""
     same, different = np.flatnonzero(trial.same), np.flatnonzero(trial.different)
     different = np.random.default_rng(0).permutation(different)[:MOST_DIFFERENT_PAIRS]
-    rows, columns = np.unravel_index(np.r_[same, different], trial.scores.shape)
+    rows, columns = np.divmod(np.concatenate([same, different]), trial.scores.shape[1])
     terms = np.ones((len(rows), 1))
     if alphabet:
         terms = Conditions.of(trial.questioned_traits, trial.known_traits, alphabet).terms()[rows, columns]

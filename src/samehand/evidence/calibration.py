@@ -2,7 +2,7 @@
 
 import json
 from collections.abc import Sequence
-from dataclasses import asdict, dataclass, field
+from dataclasses import asdict, dataclass, field, replace
 from functools import cache
 from pathlib import Path
 from typing import Any
@@ -95,9 +95,8 @@ class Calibration:
 
     @classmethod
     def from_dict(cls, stored: dict[str, Any]) -> "Calibration":
-        return cls(
-            **stored | {"references": [Reference(**fields) for fields in stored.get("references", ())]}
-        )
+        references = [Reference(**fields) for fields in stored.get("references", ())]
+        return replace(cls(**stored), references=references)
 
 
 @cache

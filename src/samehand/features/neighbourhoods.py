@@ -44,7 +44,7 @@ def neighbourhoods(outlines: Outlines, chosen: Array) -> Array:
         offsets = (radius / _CELL * np.exp(2j * np.pi * np.arange(samples) / samples)).astype(np.complex64)
         # The same places in the same order, but in long rows, on which OpenCV is quicker.
         places = (centres * shrink + offsets * shrink).view(np.float32).reshape(samples, -1, 2)
-        ring = cv2.remap(levels[level], places, None, cv2.INTER_LINEAR)  # type: ignore[call-overload]
+        ring = cv2.remap(levels[level], places, None, cv2.INTER_LINEAR)
         # Blurring thins a stroke out, so the further rings are turned up to count as much.
         gain = np.float32(1.7**level * 4 / _UNIT)
         np.multiply(ring.reshape(len(chosen), -1), gain, out=densities[:, ring_columns(number, number)])

@@ -36,9 +36,7 @@ def posture_of(mask: Mask) -> Posture:
         raise TooLittleWritingError(_NO_STROKES)
     scale, margin = SPACING / spacing, 8
     height = min(height, max(int(LARGEST_AREA / scale**2 / width), 1))
-    cut = cv2.copyMakeBorder(
-        mask[top : top + height, left : left + width], *[margin] * 4, cv2.BORDER_CONSTANT
-    )
+    cut = np.pad(mask[top : top + height, left : left + width], margin)
     outlines = trace(rescale(cut, scale)).resampled(STEP)
     if np.count_nonzero(outlines.lengths > 12) < 2:
         raise TooLittleWritingError(_NO_STROKES)

@@ -87,9 +87,10 @@ def _commonest(tints: Array) -> Array:
     bin_width = 2 * TINT_RANGE / TINT_BINS
     bins = ((tints + TINT_RANGE) / bin_width).astype(np.intp).clip(0, TINT_BINS - 1)
     counts = np.bincount(bins[:, 0] * TINT_BINS + bins[:, 1], minlength=TINT_BINS**2).astype(np.float32)
-    density = cv2.boxFilter(counts.reshape(TINT_BINS, -1), -1, (3, 3), normalize=False)
+    density: Array = cv2.boxFilter(counts.reshape(TINT_BINS, -1), -1, (3, 3), normalize=False)
     density += counts.reshape(TINT_BINS, -1)
-    peaks = np.argwhere((density == cv2.dilate(density, None)) & (density > LEAST_SHARE * len(tints)))
+    highest_near = cv2.dilate(density, np.ones((3, 3), np.uint8))
+    peaks = np.argwhere((density == highest_near) & (density > LEAST_SHARE * len(tints)))
     centres: list[Array] = []
     for peak in sorted(peaks, key=lambda peak: -density[tuple(peak)]):
         centre = (peak + 0.5) * bin_width - TINT_RANGE

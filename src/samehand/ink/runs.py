@@ -27,7 +27,7 @@ class Runs:
         packed = np.zeros((height, row_bytes), np.uint8)
         packed[:, : (width + 7) // 8] = np.packbits(mask, axis=1)
         bits = packed.reshape(-1)
-        changes = bits >> 1
+        changes: Array = bits >> 1
         changes[1:] |= bits[:-1] * np.uint8(128)
         changes ^= bits
         busy = np.flatnonzero(changes != 0)

@@ -77,7 +77,7 @@ def _of_papers_hue(ground: Array, found: Mask, main: Array) -> Mask:
     shares = ground.astype(np.float32) + 8
     shares /= (shares @ np.ones(3, np.float32))[..., None]
     usual = np.median(shares[::4, ::4][main[::4, ::4]], axis=0) if main[::4, ::4].any() else shares[main][0]
-    alike = found & (np.abs(shares - usual) @ np.ones(3, np.float32) < OTHER_HUE)
+    alike: Array = found & (np.abs(shares - usual) @ np.ones(3, np.float32) < OTHER_HUE)
     pieces = Components.of(cv2.morphologyEx(alike, cv2.MORPH_OPEN, np.ones((9, 9), np.uint8)))
     return pieces.runs_of(pieces.area > 0.1 * pieces.area.max()).mask() if len(pieces) else found
 

@@ -38,7 +38,7 @@ def thin(mask: Mask) -> Mask:
     live = np.flatnonzero(centre.view(bool))
     earlier, few = live, False
     for step in count():
-        code = views[0].take(live)
+        code: Array = views[0].take(live)
         for view in views[1:]:
             code += code
             code += view.take(live)

@@ -53,7 +53,7 @@ class Method(ABC):
 
     @abstractmethod
     def describe(self, writing: Writing) -> Description:
-        """What the method needs of one page. Independent of `fit`, so it can be stored or made in a worker."""
+        """What the method needs of one page. It needs no `fit`, so a worker can make it."""
 
     @abstractmethod
     def pool(self, descriptions: Sequence[Description]) -> Description:
