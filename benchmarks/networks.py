@@ -195,6 +195,7 @@ def throughput(data, out):
 def learning(data, out):
     """Each of the 24 for a few steps on an easy task: three writers, each from another collection."""
     names = [name for name in registry.METHODS if registry.is_network(name) and "scalar" not in name]
+    names.sort(key=lambda name: name.startswith("vgg16"))
     for line in Runner().map(partial(_learn, data, out), names):
         print(line, flush=True)
 
@@ -214,16 +215,17 @@ def _learn(data, out, name):
         return kept.read_text()
     architecture, patch, _ = name.split("-")
     options = {
-        "epochs": "2",
-        "steps": "12",
+        "epochs": "3",
+        "steps": "6",
         "batch": "16",
         "patches": "32",
         "side": "64",
         "weights": "random",
     }
-    options |= {"basic": {"side": "116", "steps": "50"}, "vgg16": {"weights": "imagenet", "steps": "4"}}.get(
-        architecture, {}
-    )
+    options |= {
+        "basic": {"side": "116", "steps": "30"},
+        "vgg16": {"weights": "imagenet", "epochs": "1", "steps": "4"},
+    }.get(architecture, {})
     method, pages = registry.create(name, options), _three_writers(data, patch)
     method.fit(
         [Sample(first, str(writer), str(writer)) for writer, (first, _) in enumerate(pages)], FitSettings()

@@ -244,6 +244,9 @@ def test_styles_finds_plain_styles_and_writes_a_manifest_that_variability_accept
             rows.append({"path": path, "writer": f"w{writer}", "style": STYLES[page // 2]})
     options = TINY | {"clusterings": 10, "steps": 10}
     done = run("styles", without(rows[:12], "style"), rows[12:], ["basic-char-mean"], **options)
+    monkeypatch.setattr(styles.NetworkMethod, "fit", None)
+    monkeypatch.setattr(styles.NetworkMethod, "patch_features", None)
+    assert run("styles", without(rows[:12], "style"), rows[12:], ["basic-char-mean"], **options) == done
     assert len(done.tables["clusterers"]) == 5 and done.headline[0]["NMI"] > 0.9
     assert (done.headline[0]["three-class accuracy"], done.headline[0]["kept"]) == (100, 2)
     manifest = tmp_path / "styles" / "manifest.csv"

@@ -3,7 +3,7 @@
 import shutil
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
-from functools import partial
+from functools import cache, partial
 from typing import Any
 
 import numpy as np
@@ -57,9 +57,16 @@ def run(request: Request, workspace: Workspace) -> Findings:
 
     def cluster(pages: Pages, clusterers: Sequence[str], what: str) -> dict[str, Array]:
         progress = partial(workspace.progress, f"Features of {what}")
-        features = method.patch_features(list(pages.values()), replace(settings, progress=progress))
-        work = partial(_cluster, features, _clusterings(request), request.seed)
-        cells = workspace.cells(work, {name: name for name in clusterers}, f"Clustering {what}")
+
+        @cache
+        def features() -> Array:
+            return method.patch_features(list(pages.values()), replace(settings, progress=progress))
+
+        def work(clusterer: str) -> Arrays:
+            return {"clusters": cluster_pages(features(), clusterer, _clusterings(request), request.seed)}
+
+        # The features are too large to send to workers.
+        cells = workspace.cells(work, {name: name for name in clusterers}, f"Clustering {what}", here=True)
         return {name: cell["clusters"] for name, cell in cells.items()}
 
     def classify(taught: Sequence[Document], asked: Sequence[Description], label: str) -> Array:
@@ -69,11 +76,13 @@ def run(request: Request, workspace: Workspace) -> Findings:
         }
         validation = [samples[document] for document in split["validation"]]
         progress = partial(workspace.progress, label)
-        method.fit(
-            [samples[document] for document in taught],
-            replace(settings, progress=progress, validation=validation),
-        )
-        return method.rank(asked)[:, [method.writers.index(style) for style in STYLES]]
+
+        def work(documents: Sequence[Document]) -> Arrays:
+            training = [samples[document] for document in documents]
+            method.fit(training, replace(settings, progress=progress, validation=validation))
+            return {"votes": method.rank(asked)[:, [method.writers.index(style) for style in STYLES]]}
+
+        return workspace.cells(work, {label: taught}, label, here=True)[label]["votes"]
 
     truth = [document.style for document in reference]
     found = cluster(reference, list(CLUSTERERS), "the reference")
@@ -182,7 +191,3 @@ def _described(
 def _describe(name: str, document: Document) -> Description:
     method = registry.create(name)
     return method.pool([method.describe(writing) for writing in writings(document)])
-
-
-def _cluster(features: Array, clusterings: int, seed: int, clusterer: str) -> Arrays:
-    return {"clusters": cluster_pages(features, clusterer, clusterings, seed)}
