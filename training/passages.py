@@ -42,7 +42,7 @@ def passages_of(job: tuple[int, Document, int]) -> list[Passage]:
         writing = clean(extract_ink(next(read_pages(document))))
     except DocumentError:
         return []
-    page, passages = Passages(rescale(writing.mask, SPACING / writing.spacing)), []
+    page, passages = Passages(rescale(writing.mask, SPACING / writing.spacing, writing.stroke_width)), []
     for number in range(count):
         cut = page.cut(random.uniform(*PASSAGE_LENGTHS), (0.618 * number + 0.1 * random.random()) % 1)
         haste = random.uniform(0.1, 1) if number % 2 else 0.0

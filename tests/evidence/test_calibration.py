@@ -65,8 +65,10 @@ def test_a_hard_case_is_weaker_at_both_ends_and_says_why(change):
     assert not shipped_calibration().cautions(traits(), traits())
 
 
-@pytest.mark.parametrize("change", [GREEK, ARABIC, {"haste": 0.7}])
-def test_a_plain_change_of_script_or_pace_excludes_nobody(change):
+@pytest.mark.parametrize(
+    "change", [GREEK, ARABIC, {"haste": 0.7}, {"pen": 0.3}, {"novelty": 1.3}, {"latin": 0.1, "mirrored": 0.9}]
+)
+def test_another_script_or_pace_or_a_poor_capture_excludes_nobody(change):
     assert conclusion(log10_lr(-1, traits(**change), traits())) == "inconclusive"
 
 

@@ -47,7 +47,7 @@ def test_the_width_of_the_pen_is_gone(pen):
 
 def test_a_hairline_survives_shrinking():
     mask = cv2.line(np.zeros((300, 300), np.uint8), (20, 30), (280, 250), 255, 2)
-    assert cv2.connectedComponents(rescale(mask, 0.5))[0] == 2
+    assert cv2.connectedComponents(rescale(mask, 0.5, 2))[0] == 2
 
 
 def test_an_added_shear_is_measured_and_taken_out(synthetic_page):

@@ -78,6 +78,7 @@ class Calibration:
             >= 0.4,
             "The writing is unlike the reference population's, so the bound is tighter.": pair.unfamiliar
             >= 0.3,
+            "One side may be blurred, mirrored or in a broad pen, so it excludes nobody.": pair.obscured >= 1,
         }
         return [caution for caution, applies in noticed.items() if applies.item()]
 

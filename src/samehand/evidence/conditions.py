@@ -29,6 +29,12 @@ def _ramp(values: Array, start: float, end: float) -> Array:
     return ((values - start) / (end - start)).clip(0, 1)
 
 
+def _obscurity(traits: Array) -> Array:
+    """Rises to 1 as the line fills the letters, or as the letters stop resembling any script's."""
+    unreadable = 1 - traits[Trait.LATIN : Trait.BENGALI + 1].max(axis=0)
+    return np.maximum(_ramp(traits[Trait.PEN], 0.22, 0.27), _ramp(unreadable, 0.45, 0.6))
+
+
 @dataclass(frozen=True, eq=False)
 class Conditions:
     """For each pair of a questioned (row) and a known (column) writing. Each runs from 0 to about 1."""
@@ -46,6 +52,8 @@ class Conditions:
     both_hurried: Array
     both_novel: Array
     either_novel: Array
+    obscured: Array
+    """A blurred, screened or mirrored capture, or a very broad pen, makes a hand look like anyone else's."""
 
     @classmethod
     def of(cls, questioned: Array, known: Array, alphabet: Sequence[float]) -> "Conditions":
@@ -67,6 +75,7 @@ class Conditions:
             both_hurried=_ramp(np.minimum(*hastes), 0.15, 0.6),
             both_novel=np.minimum(*novelties),
             either_novel=np.maximum(*novelties),
+            obscured=np.maximum(*map(_obscurity, sides)),
         )
 
     def terms(self) -> Array:
@@ -103,5 +112,6 @@ class Conditions:
         little = 1 - 0.75 * self.shorter**2
         distant = 1 - 0.76 * _ramp(self.distant_script, 0.1, 0.6)
         upper = np.minimum.reduce([little, distant, 1 - 0.25 * self.changed, 1 - 0.3 * self.unfamiliar])
-        lower = np.minimum.reduce([little, distant, 1 - 0.37 * self.changed, 1 - 0.25 * self.unfamiliar])
+        doubt = np.maximum.reduce([self.changed, self.unfamiliar, self.obscured])
+        lower = np.minimum.reduce([little, distant, 1 - 0.37 * doubt])
         return lowest * lower, highest * upper

@@ -10,7 +10,6 @@ import cv2
 import numpy as np
 
 from samehand.arrays import Array, Mask
-from samehand.ink.measures import stroke_width
 from samehand.ink.thinning import thin
 
 SPACING = 25.0
@@ -93,9 +92,9 @@ class Outlines:
         return Outlines(self.points[np.repeat(chosen, self.lengths)], self.lengths[chosen])
 
 
-def rescale(mask: Mask, scale: float) -> Mask:
+def rescale(mask: Mask, scale: float, stroke_width: float) -> Mask:
     """Resize ink without breaking hairlines or leaving the steps of the old pixels."""
-    level = np.clip(30 * stroke_width(mask) * scale, 50, 127)
+    level = np.clip(30 * stroke_width * scale, 50, 127)
     while scale < 0.6:
         mask, scale = cv2.resize(mask, None, fx=0.5, fy=0.5, interpolation=cv2.INTER_AREA), scale * 2
     height, width = mask.shape

@@ -8,7 +8,7 @@ import numpy as np
 from samehand.arrays import Array, Mask
 from samehand.errors import TooLittleWritingError
 from samehand.features.outlines import SPACING, STEP, Outlines, rescale, trace
-from samehand.ink.measures import stroke_spacing
+from samehand.ink.measures import stroke_spacing, stroke_width
 
 LARGEST_AREA = 24e6
 """Pixels of rescaled writing that are looked at: some 2,000 words, past which a description is settled."""
@@ -25,6 +25,8 @@ class Posture:
     """The tangent of the lean to the right."""
     narrowness: float
     """Half the logarithm of the pen's travel down the page over its travel across."""
+    pen: float
+    """The width of the line over the spacing of the strokes."""
     to_mask: Array
     """The 2 x 3 map from (x, y, 1) of an outline back to the mask."""
 
@@ -37,7 +39,8 @@ def posture_of(mask: Mask) -> Posture:
     scale, margin = SPACING / spacing, 8
     height = min(height, max(int(LARGEST_AREA / scale**2 / width), 1))
     cut = np.pad(mask[top : top + height, left : left + width], margin)
-    outlines = trace(rescale(cut, scale)).resampled(STEP)
+    pen = stroke_width(cut)
+    outlines = trace(rescale(cut, scale, pen)).resampled(STEP)
     if np.count_nonzero(outlines.lengths > 12) < 2:
         raise TooLittleWritingError(_NO_STROKES)
     outlines = outlines.curves(outlines.lengths > 5)
@@ -49,7 +52,9 @@ def posture_of(mask: Mask) -> Posture:
     affine = np.array([[stretch, -shear * stretch], [0, 1 / stretch]])
     affine /= np.clip(_size(outlines.mapped(affine), on_strokes), 0.5, 2)
     to_mask = np.c_[np.linalg.inv(affine) / scale, [left - margin, top - margin]]
-    return Posture(outlines.mapped(affine).resampled(STEP), -shear, float(np.log(stretch)), to_mask)
+    return Posture(
+        outlines.mapped(affine).resampled(STEP), -shear, float(np.log(stretch)), pen / spacing, to_mask
+    )
 
 
 def _size(outlines: Outlines, counted: Array) -> float:

@@ -18,7 +18,7 @@ from samehand.methods.default.traits import Trait, traits_of
 from samehand.methods.default.views import POINTS_A_WORD, Views
 from samehand.methods.default.weights import Weights, quantised, shipped_weights
 
-DESCRIBING_VERSION = 2
+DESCRIBING_VERSION = 3
 """Raise it when the same weights would describe a page otherwise."""
 LEAST_WORDS = 5
 WORDS_A_BAND = 24
@@ -55,7 +55,7 @@ class DefaultMethod(Method):
         damped, coordinates = self.weights.damped(vectors)
         embeddings = self.weights.embedded(damped, views.bearing())
         words, letters = views.words * groups.mean(axis=1), inventory(posture.outlines, views.words)
-        traits = traits_of(self.weights.arrays, vectors, coordinates, words, letters)
+        traits = traits_of(self.weights.arrays, vectors, coordinates, words, posture.pen, letters)
         description = {"shape": quantised(embeddings[0]), "traits": traits[0]}
         if bands > 1:
             centred, commonness = self.weights.centred(embeddings[1:])

@@ -11,26 +11,28 @@ SCRIPTS = ("latin", "arabic", "bengali")
 
 class Trait(IntEnum):
     WORDS = 0
-    NOVELTY = 1
+    PEN = 1
+    """The width of the line over the spacing of strokes. It only ever weakens evidence."""
+    NOVELTY = 2
     """How far the writing is from that of any training script. The training passages average 0."""
     # The inventory of the letters, as in `features.inventory`.
-    MARKS = 2
-    TALL_MARKS = 3
-    LOOPS = 4
-    PIECES = 5
-    ASCENDERS = 6
-    DESCENDERS = 7
-    BALANCE = 8
-    HASTE = 9
+    MARKS = 3
+    TALL_MARKS = 4
+    LOOPS = 5
+    PIECES = 6
+    ASCENDERS = 7
+    DESCENDERS = 8
+    BALANCE = 9
+    HASTE = 10
     """From about 0 (calm) to 1 (the most hurried writing made in training)."""
     # How much the letters resemble each script's, from about 0 to 1.
-    LATIN = 10
-    ARABIC = 11
-    BENGALI = 12
+    LATIN = 11
+    ARABIC = 12
+    BENGALI = 13
     # Latin turned over stands in for alphabets that the model never saw.
-    HALF_TURNED = 13
-    MIRRORED = 14
-    UPENDED = 15
+    HALF_TURNED = 14
+    MIRRORED = 15
+    UPENDED = 16
 
 
 def script_likeness(readings: Array) -> Array:
@@ -51,9 +53,12 @@ def amount_terms(words: Array) -> Array:
     return np.c_[np.ones_like(words), np.log1p(20 / words)]
 
 
-def traits_of(arrays: Arrays, vectors: Array, coordinates: Array, words: Array, letters: Array) -> Array:
+def traits_of(
+    arrays: Arrays, vectors: Array, coordinates: Array, words: Array, pen: float, letters: Array
+) -> Array:
     """A row of traits for each joined vector, given its coordinates along the damped directions."""
     readings = vectors @ arrays["readers"].T + arrays["reader_offsets"]
     novelty = strangeness(arrays, coordinates, script_likeness(readings[:, 1:]).argmax(axis=1))
     novelty -= amount_terms(words) @ arrays["usual_strangeness"]
-    return np.c_[words, novelty, np.tile(letters, (len(words), 1)), readings].astype(np.float32)
+    each = np.ones((len(words), 1))
+    return np.c_[words, pen * each, novelty, letters * each, readings].astype(np.float32)
