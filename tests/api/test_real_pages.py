@@ -36,3 +36,12 @@ def test_a_page_by_two_people_is_pointed_out_and_a_page_by_one_is_not(paragraphs
     pages = stacked(*paragraphs[0], *paragraphs[1]), stacked(*paragraphs[0])
     results = [samehand.compare(page, paragraphs[2][0]) for page in pages]
     assert [any("two people" in note for note in result.notes) for result in results] == [True, False]
+
+
+def test_nobody_names_the_few_writers_who_could_not_be_compared(shared_data, synthetic_page, empty_gallery):
+    for page in sorted((shared_data / "eval" / "two-scripts").glob("*_1.tif"))[:40]:
+        empty_gallery.enroll(page, writer=page.stem)
+    empty_gallery.enroll(synthetic_page(0, 1, capitals=True), writer="in capitals")
+    [found] = empty_gallery.identify(shared_data / "eval" / "english" / "a01-000u.png")
+    assert found.decision == "nobody"
+    assert any("not excluded: in capitals" in note for note in found.notes)

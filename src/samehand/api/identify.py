@@ -171,9 +171,9 @@ def decision_of(weighing: Weighing, row: int, searched: int) -> tuple[Decision, 
         return "match", labelled[0]
     if weighing.known[order[0]].writer is None and decided(order[:1]) == "match":
         return "match", order[0]
-    # A writer who has no likelihood ratio, however far down the list, is not excluded.
-    all_weighed = not np.isnan(weighing.log10_lrs[row, order]).any()
-    return "nobody" if all_weighed and decided(order[:RIVALS]) == "nobody" else "undecided", order[0]
+    # A writer who has no likelihood ratio counts against `nobody`, however far down the list.
+    unweighed = [column for column in order[RIVALS:] if weighing.log10_lr(row, column) is None]
+    return "nobody" if decided(order[:RIVALS] + unweighed) == "nobody" else "undecided", order[0]
 
 
 def _identification(weighing: Weighing, row: int, top: int, searched: int) -> Identification:
@@ -186,6 +186,14 @@ def _identification(weighing: Weighing, row: int, top: int, searched: int) -> Id
         notes += known_page_notes(weighing.known[column].odd_pages)
     if decision == "nobody" and not weighing.questioned[row].orientation_sure:
         decision = "undecided"
+    if decision == "nobody":
+        unweighed = [
+            weighing.known[c]
+            for c in order
+            if weighing.log10_lr(row, c) is None and weighing.compared_with(row, c)
+        ]
+        if names := [hand.writer or hand.documents[0].path for hand in unweighed]:
+            notes.append(f"These could not be compared, and are not excluded: {', '.join(names)}.")
     if decision == "undecided" and finding.conclusion == "same":
         needed = needed_for_match(searched)
         notes.append(
