@@ -14,6 +14,7 @@ import sys
 import tempfile
 import time
 from functools import cache, partial
+from multiprocessing import Pool
 from pathlib import Path
 
 import numpy as np
@@ -196,8 +197,9 @@ def learning(data, out):
     """Each of the 24 for a few steps on an easy task: three writers, each from another collection."""
     names = [name for name in registry.METHODS if registry.is_network(name) and "scalar" not in name]
     names.sort(key=lambda name: name.startswith("vgg16"))
-    for line in Runner().map(partial(_learn, data, out), names):
-        print(line, flush=True)
+    with Pool() as pool:
+        for line in pool.imap(partial(_learn, data, out), names):
+            print(line, flush=True)
 
 
 @cache
@@ -211,6 +213,9 @@ def _three_writers(data, patch):
 
 
 def _learn(data, out, name):
+    import torch
+
+    torch.set_num_threads(1)
     if (kept := out / f"learning-{name}.txt").exists():
         return kept.read_text()
     architecture, patch, _ = name.split("-")
