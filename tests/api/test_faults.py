@@ -76,7 +76,12 @@ def test_a_crash_in_a_forked_worker_of_the_command_costs_only_its_document(synth
 
 @pytest.mark.parametrize("stop", [signal.SIGKILL, signal.SIGINT])
 def test_enrolling_resumes_after_a_kill_or_ctrl_c(stop, synthetic_example, runner, tmp_path):
-    with start_enrolling(tmp_path / "gallery", synthetic_example.known, process_group=0) as process:
+    # Tests run as a background job inherit an ignored SIGINT, which a command in a terminal does not.
+    as_in_a_terminal = {
+        "process_group": 0,
+        "preexec_fn": lambda: signal.signal(signal.SIGINT, signal.SIG_DFL),
+    }
+    with start_enrolling(tmp_path / "gallery", synthetic_example.known, **as_in_a_terminal) as process:
         process.stdout.readline()
         os.killpg(process.pid, stop)
         assert "Traceback" not in process.communicate()[1]

@@ -6,6 +6,8 @@ from contextlib import contextmanager
 from functools import partial
 from typing import Any
 
+from threadpoolctl import threadpool_limits
+
 import samehand
 from samehand.api.describing import revision
 from samehand.api.runner import Submit
@@ -96,4 +98,6 @@ def _call(wanted: str, task: bytes) -> bytes:
     if worker.nanny and worker.state.nthreads == 1:
         allow_watchdog()
     function, item = pickle.loads(task)
+    # As in a local worker. With more threads, sums round otherwise and results differ in their last digits.
+    threadpool_limits(1, user_api="blas")
     return pickle.dumps(function(item))
