@@ -116,21 +116,21 @@ def _method(recipe: Recipe) -> Method:
 
 
 def read_writing(writing: Writing) -> Reading:
-    return _completed(_bare_reading(writing), writing)
+    baseline = default_method().describe(writing)
+    return Reading(
+        baseline,
+        sketch_of(default_method().vector(baseline)),
+        fingerprint(writing),
+        float(capitals_score(writing)),
+        bool(writing.orientation_sure),
+        writing.notes,
+    )
 
 
 def _bare_reading(writing: Writing) -> Reading:
-    return Reading(
-        default_method().describe(writing), b"", {}, 0.0, bool(writing.orientation_sure), writing.notes
-    )
-
-
-def _completed(bare: Reading, writing: Writing) -> Reading:
-    """With what it takes to set the page against others."""
-    sketch = sketch_of(default_method().vector(bare.baseline))
-    return replace(
-        bare, sketch=sketch, fingerprint=fingerprint(writing), capitals=float(capitals_score(writing))
-    )
+    """Without what it takes to set the page against others, or its parts against each other."""
+    baseline = default_method().describe(writing, split=False)
+    return Reading(baseline, b"", {}, 0.0, bool(writing.orientation_sure), writing.notes)
 
 
 def or_failure(work: Callable[[Document], Item], document: Document) -> Item | Failure:
@@ -181,7 +181,7 @@ def _describe_document(recipe: Recipe, document: Document) -> DescribedDocument:
             skipped.append(SkippedPage(origin.path, origin.number, str(error)))
         else:
             if first_writing is not None:  # It has company after all.
-                pages[0] = replace(pages[0], reading=_completed(pages[0].reading, first_writing))
+                pages[0] = replace(pages[0], reading=read_writing(first_writing))
             first_writing = writing if bare else None
             stored_ink = ink.to_bytes() if recipe.keep_ink else None
             pages.append(DescribedPage(origin, digest, reading, description, stored_ink))

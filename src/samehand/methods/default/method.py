@@ -10,7 +10,7 @@ from samehand.cleaning.writing import Writing
 from samehand.errors import TooLittleWritingError
 from samehand.features.codebook import unit
 from samehand.features.inventory import inventory
-from samehand.features.posture import Posture, posture_of
+from samehand.features.posture import posture_of
 from samehand.methods.base import Description, FitSettings, Method, Sample
 from samehand.methods.default.adaptation import adapted, fit_adaptation
 from samehand.methods.default.influence import influence
@@ -41,11 +41,10 @@ class DefaultMethod(Method):
     def ranks_by_compare(self) -> bool:
         return True
 
-    def describe(self, writing: Writing) -> Description:
-        return self.describe_posture(posture_of(writing.mask))
-
-    def describe_posture(self, posture: Posture) -> Description:
-        room = len(posture.outlines.points) / POINTS_A_WORD / WORDS_A_BAND
+    def describe(self, writing: Writing, *, split: bool = True) -> Description:
+        """With `split`, the page's parts are also set against each other, for `weakest_split`."""
+        posture = posture_of(writing.mask)
+        room = len(posture.outlines.points) / POINTS_A_WORD / WORDS_A_BAND if split else 0
         bands = 4 if room >= 4 else 2 if room >= 2 else 1
         views = Views(posture, bands)
         # The whole page, then what lies above each cut between bands, then what lies below it.
