@@ -10,7 +10,8 @@ from typing import Any
 
 from samehand.errors import SamehandError
 
-FORMAT = 1
+FORMAT = 2
+"""Format 1 has the same tables, and ink packed in another way."""
 APPLICATION_ID = int.from_bytes(b"Hand")
 WAIT_SECONDS = 120.0
 """How long to wait while another process writes."""

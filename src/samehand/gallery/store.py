@@ -12,7 +12,7 @@ from typing import Any, NamedTuple
 import safetensors.numpy
 
 from samehand.arrays import Arrays
-from samehand.gallery.database import Database, GalleryError, ReadOnlyGalleryError, seal
+from samehand.gallery.database import FORMAT, Database, GalleryError, ReadOnlyGalleryError, seal
 from samehand.gallery.records import DescribedDocument, DescribedPage, Reading, SkippedPage, contiguous
 from samehand.gallery.sketches import SKETCH_BITS, SketchIndex
 from samehand.methods.base import Description
@@ -65,6 +65,7 @@ class Store:
             {"columns": dict(document.columns), "skipped": list(map(astuple, document.skipped))}
         )
         with self.writing():
+            run(f"PRAGMA user_version = {FORMAT}")  # An earlier release could not read this ink.
             run(
                 "INSERT INTO documents VALUES (NULL, ?, ?, ?, ?)",
                 key,

@@ -128,8 +128,7 @@ def _numbered(root: Array) -> Array:
 
 def _label(runs: Runs) -> tuple[Array, Array]:
     """Each run's component, and how many runs it touches in the row above."""
-    pitch = runs.shape[1] + 2
-    start, stop = runs.row * pitch + runs.start, runs.row * pitch + runs.stop
+    start, stop, pitch = runs.end_to_end()
     above = np.searchsorted(stop, start - pitch)
     reach = stop - pitch
     touches = start.take(above) <= reach

@@ -1,15 +1,14 @@
 """A page's ink before any cleaning: what a gallery keeps."""
 
-import io
 import zlib
 from dataclasses import dataclass, field
 
 import cv2
 import numpy as np
 import safetensors.numpy
-from PIL import Image
 
 from samehand.arrays import Array, Mask
+from samehand.ink.packing import deflated, inflated, pack_mask, unpack_mask
 from samehand.pages.page import Region
 
 VERSION = 1
@@ -44,16 +43,12 @@ class Ink:
         )
 
     def to_bytes(self) -> bytes:
-        height, width = self.mask.shape
-        fax = io.BytesIO()
-        bilevel = Image.frombytes("1", (width, height), np.packbits(self.mask, axis=1).tobytes())
-        bilevel.save(fax, "TIFF", compression="group4")
         return safetensors.numpy.save(
-            {
-                "mask": np.frombuffer(fax.getvalue(), np.uint8),
+            pack_mask(self.mask)
+            | {
                 "histogram": np.ascontiguousarray(self.histogram),
                 "colours": np.ascontiguousarray(self.colours),
-                "colour_map": np.frombuffer(zlib.compress(self.colour_map.tobytes()), np.uint8),
+                "colour_map": deflated(self.colour_map, zlib.Z_RLE),
                 "colour_map_shape": np.array(self.colour_map.shape),
                 "from_page": np.ascontiguousarray(self.from_page),
                 "region": np.array(self.region or (), np.int64),
@@ -65,13 +60,13 @@ class Ink:
     def from_bytes(cls, stored: bytes) -> "Ink":
         parts = safetensors.numpy.load(stored)
         version, threshold, negative = parts["numbers"].tolist()
-        colour_map = np.frombuffer(zlib.decompress(parts["colour_map"].tobytes()), np.uint8)
+        fax = parts.get("mask")  # A gallery of format 1 holds a Group 4 TIFF.
         return cls(
-            np.asarray(cv2.imdecode(parts["mask"], cv2.IMREAD_GRAYSCALE)),
+            unpack_mask(parts) if fax is None else np.asarray(cv2.imdecode(fax, cv2.IMREAD_GRAYSCALE)),
             parts["histogram"],
             threshold,
             parts["colours"],
-            colour_map.reshape(parts["colour_map_shape"]),
+            inflated(parts["colour_map"]).reshape(parts["colour_map_shape"]),
             parts["from_page"],
             bool(negative),
             tuple(parts["region"].tolist()) or None,

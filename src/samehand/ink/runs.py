@@ -51,6 +51,12 @@ class Runs:
     def middle(self) -> Array:
         return (self.start + self.stop - 1) >> 1
 
+    def end_to_end(self) -> tuple[Array, Array, int]:
+        """Starts and stops with all rows laid in one line, a little apart, and the step from row to row."""
+        pitch = self.shape[1] + 2
+        origin = self.row * pitch
+        return origin + self.start, origin + self.stop, pitch
+
     def paint(self, mask: Mask, value: int) -> None:
         """Set these runs' pixels in a contiguous mask of the same shape."""
         mask.reshape(-1)[ranges(self.row * self.shape[1] + self.start, self.length)] = value
