@@ -149,6 +149,13 @@ def test_the_back_of_a_written_sheet_is_blank_but_faint_writing_is_not(page):
         read(faint[:, ::-1])
 
 
+def test_faint_writing_that_may_be_mirrored_excludes_nobody(page, monkeypatch):
+    monkeypatch.setattr("samehand.cleaning.orientation.MIRRORED", np.inf)
+    writing = read((212 + 0.16 * cv2.GaussianBlur(page, (0, 0), 1)).astype(np.uint8)[:, ::-1])
+    assert not writing.orientation_sure
+    assert "show through" in writing.notes[0]
+
+
 def test_show_through_behind_writing_goes(page, plain):
     back = 0.82 + 0.18 * cv2.GaussianBlur(np.roll(page[:, ::-1], 35, axis=0), (0, 0), 1.5) / 255
     assert share(read((page * back).astype(np.uint8)).mask, grown(plain.mask)) > 0.97

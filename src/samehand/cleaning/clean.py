@@ -3,7 +3,7 @@
 from samehand.cleaning import specks
 from samehand.cleaning.drawings import dashes, long_lines, stamps
 from samehand.cleaning.marks import DOODLE, STRUCK_OUT, classify_marks
-from samehand.cleaning.orientation import find_orientation, letter_size
+from samehand.cleaning.orientation import Orientation, find_orientation, letter_size
 from samehand.cleaning.printed import printed
 from samehand.cleaning.rule_erasing import crumbs
 from samehand.cleaning.rules import erase_rules
@@ -16,16 +16,18 @@ from samehand.ink.ink import Ink
 from samehand.ink.measures import width_of_runs
 from samehand.ink.runs import Runs
 
-CLEANING_VERSION = 1
+CLEANING_VERSION = 2
 """Raised whenever `clean` would make other writing of the same ink."""
 STROKES_IN_A_WORD = 12
 """The height of all the strokes of an average word, end to end, in stroke spacings."""
-SHOW_THROUGH = 180
-"""The darkest grey level, on white paper, at which writing may be that of the sheet's other side."""
 BLANK = "The page is blank. Check that the written side was scanned."
 PRINT_ALONE = "The page holds print but no handwriting. Give a page that was written by hand."
 NO_WRITING = "The page has marks on it but no handwriting. Check that the written side was scanned."
 OTHER_SIDE = "The page is blank: its faint writing shows through from the other side. Scan that side."
+MAYBE_OTHER_SIDE = (
+    "The writing is very faint, and may only show through from the other side. Check that the written side "
+    "was scanned."
+)
 UNSURE = (
     "It is not certain which way up the page is. If it is sideways or upside down, turn it and try again."
 )
@@ -37,13 +39,12 @@ def clean(ink: Ink, turns: int | None = None) -> Writing:
     `turns` is the quarter turns anticlockwise that make the ink upright, if a person has said.
     """
     page = level_marks(ink)
-    orientation_sure = True
+    orientation = Orientation(turns or 0, sure=True)
     if turns is None:
-        orientation = find_orientation(page, faint=ink.colours.min() > SHOW_THROUGH)
+        orientation = find_orientation(page, faint=ink.is_faint)
         if orientation.mirrored:
             raise NoHandwritingError(OTHER_SIDE)
-        turns, orientation_sure = orientation.turns, orientation.sure
-    if turns := turns % 4:
+    if turns := orientation.turns % 4:
         page.turn(90 * turns)
     pen, spacing, marks = page.pen, page.spacing, len(page.parts.runs)
     page.drop("print", printed(page.mask, page.parts))
@@ -56,7 +57,7 @@ def clean(ink: Ink, turns: int | None = None) -> Writing:
     drop_drawings(page)
     _require_marks(page, nothing_left)
 
-    notes = [] if orientation_sure else [UNSURE]
+    notes = [MAYBE_OTHER_SIDE] if orientation.maybe_mirrored else [] if orientation.sure else [UNSURE]
     if ink.negative:
         notes.append("The page was read as light writing on a dark ground.")
     if turns or abs(page.turned) >= 10:
@@ -77,17 +78,19 @@ def clean(ink: Ink, turns: int | None = None) -> Writing:
         raise NoHandwritingError(nothing_left)
     if words < min(0.2 * printed_words, max(4, 0.01 * printed_words)):
         raise NoHandwritingError(PRINT_ALONE)  # Page numbers, symbols and a few letters that were missed.
-    return Writing(
+    writing = Writing(
         page.mask,
         ink,
         tuple(notes),
-        orientation_sure,
+        orientation.sure and not orientation.maybe_mirrored,
         words,
         page.turned,
         page.from_ink,
         tuple(page.set_aside),
         page.ruled,
     )
+    vars(writing)["runs"] = page.parts.runs  # They are known, and need not be found again.
+    return writing
 
 
 def level_marks(ink: Ink) -> Sorting:

@@ -36,6 +36,7 @@ class Orientation:
     """Quarter turns anticlockwise that make the page upright."""
     sure: bool
     mirrored: bool = False
+    maybe_mirrored: bool = False
 
 
 class _Patches:
@@ -67,15 +68,19 @@ def find_orientation(page: Sorting, *, faint: bool) -> Orientation:
 
     `faint` writing may also turn out to be mirrored: the other side of the sheet, showing through.
     """
-    patches = _Patches(page)
+    patches, maybe_mirrored = _Patches(page), False
     for count in (CLOSE_LOOK,) if faint else (GLANCE, CLOSE_LOOK):
         votes = judge("orientation", patches.cut(count, PATCH)).clip(min=-6)
-        best = int(np.argmax(votes.mean(axis=0)[: 8 if faint else 4]))
+        if faint:
+            mirror_image = 4 + int(np.argmax(votes.mean(axis=0)[4:]))
+            mirror_lead = patches.lead(votes[:, [mirror_image]] - votes[:, :4]).min()
+            if mirror_lead >= MIRRORED:
+                return Orientation(0, sure=False, mirrored=True)
+            maybe_mirrored = bool(mirror_lead > -PLAIN)
+        best = int(np.argmax(votes.mean(axis=0)[:4]))
         leads = patches.lead(votes[:, [best]] - votes[:, :4])
-        if best >= 4 and leads.min() >= MIRRORED:
-            return Orientation(0, sure=False, mirrored=True)
         if best == 0 and leads[1:].min() >= PLAIN:
-            return Orientation(0, sure=True)
+            return Orientation(0, sure=True, maybe_mirrored=maybe_mirrored)
         sideways = float(patches.lead(votes[:, 1:4:2].max(axis=1) - votes[:, 0:4:2].max(axis=1)))
         if abs(sideways) >= PLAIN:
             break
@@ -96,7 +101,8 @@ def find_orientation(page: Sorting, *, faint: bool) -> Orientation:
             break
     turns += 2 * (upside_down > (0 if turns else TO_TURN))
     axis_sure = turns % 2 == 1 or sideways <= -SURE
-    return Orientation(turns, sure=axis_sure and (upside_down <= -SURE or upside_down > TO_TURN))
+    sure = axis_sure and (upside_down <= -SURE or upside_down > TO_TURN)
+    return Orientation(turns, sure, maybe_mirrored=maybe_mirrored)
 
 
 def _lines_are_level(parts: Components, pen: float) -> bool:

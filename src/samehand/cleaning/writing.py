@@ -43,13 +43,23 @@ class Writing:
         return cls(mask, Ink(mask, histogram, 127))
 
     @cached_property
+    def runs(self) -> Runs:
+        return Runs.of(self.mask)
+
+    @cached_property
+    def _sampled_runs(self) -> Runs:
+        sampled = np.zeros(len(self.mask), bool)
+        sampled[:: measures.row_step(self.mask)] = True
+        return self.runs[np.flatnonzero(sampled.take(self.runs.row))]
+
+    @cached_property
     def spacing(self) -> float:
         """The typical distance between neighbouring strokes along a row, in pixels."""
-        return measures.stroke_spacing(self.mask)
+        return measures.spacing_of_runs(self._sampled_runs)
 
     @cached_property
     def stroke_width(self) -> float:
-        return measures.stroke_width(self.mask)
+        return measures.width_of_runs(self._sampled_runs, self.mask)
 
     @property
     def removed(self) -> dict[str, Mask]:
@@ -74,4 +84,6 @@ class Writing:
 
     def align(self, pixels: Array) -> Array:
         """The page's pixels in the frame of `mask`, to draw overlays on."""
+        if pixels.shape[:2] == self.mask.shape and np.array_equal(self.from_page, np.eye(3)):
+            return pixels
         return cv2.warpPerspective(pixels, self.from_page, self.mask.shape[::-1], borderValue=(255, 255, 255))

@@ -37,7 +37,7 @@ _SHAPES_SHARED, _AGREEMENT_NEEDED = (40, 100), (0.84, 0.7)
 
 def fingerprint(writing: Writing) -> Arrays:
     """A thumbnail of the writing at a standard size, in four shades."""
-    left, top, width, height = cv2.boundingRect(writing.mask)
+    left, top, width, height = writing.runs.box
     shades = np.zeros((1, 1), np.uint8)
     if writing.spacing:
         scale = min(_SPACING / writing.spacing, np.sqrt(_MAX_THUMBNAIL_PIXELS / (width * height)))
@@ -50,11 +50,27 @@ def fingerprint(writing: Writing) -> Arrays:
         small = cv2.resize(sampled, size, interpolation=cv2.INTER_AREA)
         # Shades follow the page's own darkness, so that a thin pen gives what a thick one does.
         shades = np.minimum(cv2.convertScaleAbs(small, alpha=1.7 / max(cv2.mean(small, small)[0], 1)), 3)
+    return _stored(shades, sure=writing.orientation_sure)
+
+
+def from_behind(front: Arrays) -> Arrays:
+    """The fingerprint of the same marks as the sheet's other side shows them, whichever way it was turned."""
+    height, width = front["layout"][:2].tolist()
+    return _stored(_shades(front["thumbnail"].tobytes(), height, width)[:, ::-1], sure=False)
+
+
+def _stored(shades: Array, *, sure: bool) -> Arrays:
     bits = np.packbits([shades & 1, shades & 2])
     return {
         "thumbnail": np.frombuffer(zlib.compress(bits.tobytes(), 1), np.uint8),
-        "layout": np.array([*shades.shape, writing.orientation_sure], np.int32),
+        "layout": np.array([*shades.shape, sure], np.int32),
     }
+
+
+def _shades(stored: bytes, height: int, width: int) -> Array:
+    packed = zlib.decompressobj().decompress(stored, _MAX_THUMBNAIL_PIXELS)
+    low, high = np.unpackbits(np.frombuffer(packed, np.uint8))[: 2 * height * width].reshape(2, height, width)
+    return low + 2 * high
 
 
 def same_sheet(first: Arrays, second: Arrays) -> bool:
@@ -111,10 +127,7 @@ class _Sheet:
 @lru_cache(maxsize=8)
 def _sheet(stored: bytes, height: int, width: int) -> _Sheet:
     """Cached, since one page is tried against several."""
-    packed = zlib.decompressobj().decompress(stored, _MAX_THUMBNAIL_PIXELS)
-    low, high = np.unpackbits(np.frombuffer(packed, np.uint8))[: 2 * height * width].reshape(2, height, width)
-    shades = np.pad(low + 2 * high, _BORDER)
-    return _Sheet(stored, shades.astype(np.float32))
+    return _Sheet(stored, np.pad(_shades(stored, height, width), _BORDER).astype(np.float32))
 
 
 def _lies_on(smaller: _Sheet, larger: _Sheet, turn: complex) -> bool:

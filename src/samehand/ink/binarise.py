@@ -6,6 +6,7 @@ import cv2
 import numpy as np
 
 from samehand.arrays import Array, Mask
+from samehand.ink.measures import spacing_of_runs
 from samehand.ink.paper import resized
 from samehand.ink.runs import Runs
 
@@ -43,6 +44,7 @@ class _Strokes:
     darkness: float
     breadth: float
     """Of a typical stroke along a row, in pixels."""
+    spacing: float
     grain: float
     """The darkness that blank paper reaches through noise and texture."""
     bilevel: bool
@@ -66,7 +68,9 @@ def binarise(levels: list[Array], paper: Array, inside: Mask) -> Binarised:
     shade = cv2.subtract(local_paper, reduced)
     possibly = max(POSSIBLY_INK * strokes.darkness, strokes.grain)
     surely = max(SURELY_INK * strokes.darkness, possibly)
-    window = 2 * round(1.2 * strokes.breadth / 2**level) + 1
+    # Pencil is broader than its dark cores show, and would be eaten if it filled its own surroundings.
+    reach = np.clip(strokes.spacing / 4, 1.2 * strokes.breadth, 2.2 * strokes.breadth)
+    window = 2 * round(reach / 2**level) + 1
     needed = cv2.blur(shade, (window, window))
     cv2.addWeighted(needed, SURROUNDINGS, local_paper, 0.4 * possibly / 255, 0, dst=needed)
     cv2.max(needed, cv2.convertScaleAbs(local_paper, alpha=possibly / 255), dst=needed)
@@ -115,7 +119,8 @@ def _sample_strokes(grey: Array, paper: Array, inside: Mask) -> _Strokes | None:
     typical = float(np.searchsorted(weights, 0.4 * weights[-1]))
     cores = Runs.of(darkness > max(0.4 * typical, 0.9 * grain))
     breadth = float(np.mean(np.sort(cores.length)[: 3 * len(cores) // 4 + 1]))
-    return _Strokes(typical, breadth, grain, not cv2.countNonZero(cv2.inRange(sample, (1,), (254,))))
+    bilevel = not cv2.countNonZero(cv2.inRange(sample, (1,), (254,)))
+    return _Strokes(typical, breadth, spacing_of_runs(cores), grain, bilevel)
 
 
 def _look_written(grey: Array, rows: Array, marks: Runs, least: Array, local_paper: Array) -> Array:

@@ -11,8 +11,10 @@ from samehand.arrays import Array, Mask
 from samehand.ink.packing import deflated, inflated, pack_mask, unpack_mask
 from samehand.pages.page import Region
 
-VERSION = 1
+VERSION = 2
 """Raised whenever `extract_ink` would make other ink of the same page."""
+SHOW_THROUGH = 180
+"""The darkest grey level, on white paper, at which writing may be that of the sheet's other side."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -33,6 +35,11 @@ class Ink:
     """Whether the page had light writing on a dark ground."""
     region: Region | None = None
     version: int = VERSION
+
+    @property
+    def is_faint(self) -> bool:
+        """Whether all of it is light enough to be the writing of the sheet's other side."""
+        return bool(self.colours.min() > SHOW_THROUGH)
 
     def colour_at(self, rows: Array, columns: Array) -> Array:
         """The entries of `colour_map` under pixels of the mask."""

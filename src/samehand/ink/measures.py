@@ -11,12 +11,12 @@ WIDTH_SAMPLES = 700
 
 def stroke_spacing(mask: Mask) -> float:
     """The typical distance in pixels between the centres of neighbouring strokes along a row; 0 if none."""
-    return spacing_of_runs(Runs.of(mask, row_step=_row_step(mask)))
+    return spacing_of_runs(Runs.of(mask, row_step=row_step(mask)))
 
 
 def stroke_width(mask: Mask) -> float:
     """The typical width of the pen's line in pixels; 0 if there is no ink."""
-    return width_of_runs(Runs.of(mask, row_step=_row_step(mask)), mask)
+    return width_of_runs(Runs.of(mask, row_step=row_step(mask)), mask)
 
 
 def spacing_of_runs(runs: Runs) -> float:
@@ -57,7 +57,7 @@ def ink_beyond(flat: Array, places: Array, step: int, limit: int) -> Array:
     return np.minimum(count, places // -step if step < 0 else (len(flat) - 1 - places) // step)
 
 
-def _row_step(mask: Mask) -> int:
+def row_step(mask: Mask) -> int:
     return max(1, min(mask.shape) // ROWS_SAMPLED)
 
 

@@ -51,6 +51,14 @@ class Runs:
     def middle(self) -> Array:
         return (self.start + self.stop - 1) >> 1
 
+    @property
+    def box(self) -> tuple[int, int, int, int]:
+        """Left, top, width and height, as `cv2.boundingRect` gives them."""
+        if not len(self):
+            return 0, 0, 0, 0
+        left, top = int(self.start.min()), int(self.row[0])
+        return left, top, int(self.stop.max()) - left, int(self.row[-1]) + 1 - top
+
     def end_to_end(self) -> tuple[Array, Array, int]:
         """Starts and stops with all rows laid in one line, a little apart, and the step from row to row."""
         pitch = self.shape[1] + 2

@@ -18,8 +18,9 @@ def without_dither(pixels: Array) -> Array:
 
 
 def _is_dithered(pixels: Array) -> bool:
-    if not np.isin(pixels[::_ROW_STEP, ::_ROW_STEP], (0, 255)).all():
-        return False
+    for step in (8 * _ROW_STEP, _ROW_STEP):  # A glance settles nearly every grey page.
+        if (pixels[::step, ::step] % 255).any():
+            return False
     plane = pixels if pixels.ndim == 2 else pixels[:, :, 0]
     rows, above, below = plane[1:-1:_ROW_STEP], plane[:-2:_ROW_STEP], plane[2::_ROW_STEP]
     unlike_left = rows[:, 1:] != rows[:, :-1]
