@@ -27,6 +27,8 @@ from threadpoolctl import threadpool_limits
 
 import samehand
 from samehand.api.describing import Recipe, batches, describe_document, revision
+from samehand.api.identify import identify_described
+from samehand.api.model import default_model
 from samehand.gallery.sketches import LONGEST_VECTOR, SKETCH_BITS
 from samehand.gallery.store import Store
 from samehand.pages.sources import find_documents
@@ -61,6 +63,12 @@ def run(*command: object, **environment: str) -> tuple[float, float]:
     status, seconds, peak = done.stdout.split()
     assert status in ("0", "1"), done.stderr
     return float(seconds), int(peak) / (1e6 if sys.platform == "darwin" else 1e6 / 1024)
+
+
+def use_bytecode(folder: Path) -> None:
+    """An installed package has its bytecode, whatever this shell's settings are."""
+    if os.environ.pop("PYTHONDONTWRITEBYTECODE", None):
+        os.environ["PYTHONPYCACHEPREFIX"] = str(folder / "installed")
 
 
 def typical(*command: object, repeats: int = 7) -> float:
@@ -163,17 +171,21 @@ class Bench:
         count = 3_000 if self.small else 100_000
         path = self.folder / "large.gallery"
         fill_with_synthetic_vectors(path, count)
-        asked, known = (synthetic_page(1, seed) for seed in (1, 2))
-        cv2.imwrite(str(note := self.folder / "note.png"), asked)
+        # Each search is for another page, so that nothing of the last one is of use.
+        notes = find_documents([synthetic_page(1, seed) for seed in range(2, 17)])
+        asked = [describe_document(Recipe(), note) for note in notes]
         with samehand.Gallery(path) as gallery:
-            gallery.enroll(known, writer="synthetic-true")
-            assert gallery.identify(note)[0].candidates[0].writer == "synthetic-true"
-            whole = wall(partial(gallery.identify, note))
-            searching = whole - wall(partial(describe_document, Recipe(), *find_documents(note)))
+            gallery.enroll(synthetic_page(1, 1), writer="synthetic-true")
+
+            def search() -> None:
+                [found] = identify_described(gallery.search(default_model()), [asked.pop()])
+                assert found.candidates[0].writer == "synthetic-true"
+
+            searching = wall(search, len(asked))
         matrix = np.full((count, LONGEST_VECTOR), 0.5, np.float32)
         product = wall(partial(np.matmul, matrix, matrix[0]))
         del matrix
-        detail = f"{searching * 1e3:.0f} ms, and {whole * 1e3:.0f} with reading the page; synthetic vectors"
+        detail = f"{searching * 1e3:.0f} and {product * 1e3:.0f} ms; synthetic vectors"
         report(
             f"One search of {count:,} pages against a matrix product",
             searching / product,
@@ -232,9 +244,7 @@ def main() -> None:
     parser.add_argument("--only", nargs="+", choices=parts, default=parts)
     arguments = parser.parse_args()
     with tempfile.TemporaryDirectory() as folder:
-        # An installed package has its bytecode, whatever this shell's settings are.
-        os.environ.pop("PYTHONDONTWRITEBYTECODE", None)
-        os.environ["PYTHONPYCACHEPREFIX"] = str(Path(folder, "installed"))
+        use_bytecode(Path(folder))
         bench = Bench(arguments.data, Path(folder), arguments.small)
         if not bench.scans:
             parser.error(f"There are no scans in {arguments.data}/eval/a4-scans.")

@@ -13,7 +13,7 @@ import numpy as np
 import safetensors.numpy
 
 import samehand
-from samehand.arrays import Arrays
+from samehand.arrays import Arrays, prefixed, under
 from samehand.errors import SamehandError
 from samehand.evidence.calibration import Calibration, shipped_calibration
 from samehand.gallery.records import DescribedDocument, contiguous
@@ -22,7 +22,7 @@ from samehand.methods.base import Method
 
 FORMAT = 1
 LARGEST_FILE = 4 << 30
-_HEADER, _CHECKSUM, _FITTED = "samehand", "sha256", "fitted."
+_HEADER, _CHECKSUM, _FITTED = "samehand", "sha256", "fitted"
 
 
 @dataclass(frozen=True, eq=False)
@@ -80,7 +80,7 @@ class Model:
             "taught": {writer: sorted(pages) for writer, pages in (self.taught or {}).items()},
             "calibration": self.calibration and self.calibration.to_dict(),
         }
-        arrays = {_FITTED + name: array for name, array in contiguous(self.method.fitted_arrays()).items()}
+        arrays = prefixed(_FITTED, contiguous(self.method.fitted_arrays()))
         arrays[_HEADER] = np.frombuffer(json.dumps(header).encode(), np.uint8)
         return safetensors.numpy.save(arrays | {_CHECKSUM: np.frombuffer(_checksum(arrays), np.uint8)})
 
@@ -117,7 +117,7 @@ class Model:
                 "Make it again with `samehand train`; a gallery will do as its SOURCE."
             )
         method.writers = tuple(header["writers"])
-        method.restore({key.removeprefix(_FITTED): arrays[key] for key in arrays if key != _HEADER})
+        method.restore(under(_FITTED, arrays))
         calibration = header["calibration"] and Calibration.from_dict(header["calibration"])
         return cls(
             method, calibration, {writer: frozenset(pages) for writer, pages in header["taught"].items()}

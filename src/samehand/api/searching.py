@@ -59,7 +59,9 @@ class Search:
         """For each hand, a weighing that has the `top` best candidates (0 for all), and its row there."""
         if self._is_large and top:
             for hand in questioned:
-                yield Weighing(self.model, [hand], self._shortlist(hand, top), [self._copies(hand)]), 0
+                shortlist = self._shortlist(hand, top)
+                prepare(self.model, [hand, *shortlist])  # Together, they read the model's weights once.
+                yield Weighing(self.model, [hand], shortlist, [self._copies(hand)]), 0
             return
         if self._everyone is None:
             self._everyone = self.hands()

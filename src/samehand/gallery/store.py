@@ -11,7 +11,7 @@ from typing import Any, NamedTuple
 
 import safetensors.numpy
 
-from samehand.arrays import Arrays
+from samehand.arrays import Arrays, prefixed, under
 from samehand.gallery.database import FORMAT, Database, GalleryError, ReadOnlyGalleryError, seal
 from samehand.gallery.records import DescribedDocument, DescribedPage, Reading, SkippedPage, contiguous
 from samehand.gallery.sketches import SKETCH_BITS, SketchIndex
@@ -19,14 +19,13 @@ from samehand.methods.base import Description
 from samehand.pages.page import Origin
 
 _AMONG = "IN (SELECT value FROM json_each(?))"
-_FINGERPRINT = "fingerprint."
+_FINGERPRINT = "fingerprint"
 
 
 class StoredPage(NamedTuple):
     id: int
     document: int
     writer: str | None
-    origin: Origin
 
 
 class Store:
@@ -93,15 +92,8 @@ class Store:
         return self._stored_pages(f"pages.id {_AMONG}", json.dumps(ids))
 
     def _stored_pages(self, condition: str, value: str) -> list[StoredPage]:
-        rows = self.database.rows(
-            "SELECT pages.id, document, writer, origin FROM pages "
-            f"JOIN documents ON documents.id = document WHERE {condition}",
-            value,
-        )
-        return [
-            StoredPage(page, document, writer, self._origin(origin))
-            for page, document, writer, origin in rows
-        ]
+        query = "SELECT pages.id, document, writer FROM pages JOIN documents ON documents.id = document"
+        return list(map(StoredPage._make, self.database.rows(f"{query} WHERE {condition}", value)))
 
     def page_count(self) -> int:
         return int(self.database.value("SELECT count(*) FROM pages"))
@@ -195,8 +187,7 @@ class Store:
         facts = arrays = None
         if reading:
             facts = json.dumps([reading.capitals, reading.orientation_sure, reading.notes])
-            fingerprint = {_FINGERPRINT + name: array for name, array in reading.fingerprint.items()}
-            arrays = _pack(reading.baseline | fingerprint)
+            arrays = _pack(reading.baseline | prefixed(_FINGERPRINT, reading.fingerprint))
         self._keep("readings", page, facts, arrays)
         self._keep("sketches", page, reading and reading.sketch)
 
@@ -256,9 +247,9 @@ class Store:
     def _page(
         self, digest: str, origin: str, facts: str, sealed: bytes, sketch: bytes, described: bytes | None
     ) -> DescribedPage:
-        baseline = self._unpack(sealed)
-        names = [name for name in baseline if name.startswith(_FINGERPRINT)]
-        fingerprint = {name.removeprefix(_FINGERPRINT): baseline.pop(name) for name in names}
+        arrays = self._unpack(sealed)
+        fingerprint = under(_FINGERPRINT, arrays)
+        baseline = {name: array for name, array in arrays.items() if not name.startswith(_FINGERPRINT)}
         capitals, sure, notes = json.loads(facts)
         reading = Reading(baseline, sketch, fingerprint, float(capitals), bool(sure), tuple(notes))
         description = baseline if described is None else self._unpack(described)

@@ -7,7 +7,7 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from samehand.arrays import Array, Arrays
+from samehand.arrays import Array, Arrays, prefixed, under
 from samehand.errors import SamehandError
 from samehand.methods.base import Description, FitSettings, Method, Sample
 from samehand.methods.choices import Choices
@@ -15,8 +15,6 @@ from samehand.methods.classifiers.committee import (
     CLASSIFIERS,
     committee_confidences,
     fit_committee,
-    prefixed,
-    under,
 )
 from samehand.methods.classifiers.examples import Training
 from samehand.methods.classifiers.fusion import RULES, fuse

@@ -5,7 +5,7 @@ from dataclasses import replace
 
 import numpy as np
 
-from samehand.arrays import Array
+from samehand.arrays import Array, prefixed
 from samehand.cleaning.writing import Writing
 from samehand.errors import SamehandError
 from samehand.features.latent import (
@@ -26,7 +26,7 @@ from samehand.methods.classified import (
     means_over,
     totals,
 )
-from samehand.methods.classifiers.committee import committee_confidences, prefixed
+from samehand.methods.classifiers.committee import committee_confidences
 from samehand.methods.classifiers.fusion import fuse
 
 _FEWEST_WORDS = 3

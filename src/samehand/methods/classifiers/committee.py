@@ -5,7 +5,7 @@ from typing import Protocol
 
 import numpy as np
 
-from samehand.arrays import Array, Arrays
+from samehand.arrays import Array, Arrays, prefixed, under
 from samehand.methods.classifiers import knn, svm
 from samehand.methods.classifiers.examples import Examples, Training
 from samehand.methods.classifiers.mlp import MLP1, MLP2
@@ -63,15 +63,3 @@ def scaled(fitted: Arrays, vectors: Array) -> Array:
     """One feature far outside the examples' range must not drown the others, so it is held at `reach`."""
     centred = vectors.astype(np.float32) - fitted["mean"]
     return centred.clip(-fitted["reach"], fitted["reach"]) * fitted["weights"]
-
-
-def prefixed(prefix: str, arrays: Arrays) -> Arrays:
-    return {f"{prefix}.{name}": np.ascontiguousarray(array) for name, array in arrays.items()}
-
-
-def under(prefix: str, arrays: Arrays) -> Arrays:
-    return {
-        name.removeprefix(f"{prefix}."): array
-        for name, array in arrays.items()
-        if name.startswith(f"{prefix}.")
-    }
