@@ -1,6 +1,6 @@
 """How well, and how fast, pages are turned into writing. Prints the figures of docs/pages.md.
 
-python benchmarks/pages.py [orientation strikes comments forms wild speed] [--pages 40]
+python benchmarks/pages.py [orientation strikes comments forms backs wild speed] [--pages 40]
 """
 
 import argparse
@@ -15,6 +15,7 @@ from PIL import Image
 from speed import cpu
 from threadpoolctl import threadpool_limits
 
+from samehand.api.describing import Recipe, describe_document
 from samehand.arrays import Array
 from samehand.cleaning import simulation
 from samehand.cleaning.clean import clean
@@ -22,6 +23,7 @@ from samehand.cleaning.writing import Writing
 from samehand.errors import NoHandwritingError
 from samehand.ink.extract import extract_ink
 from samehand.methods import registry
+from samehand.pages.manifests import joined
 from samehand.pages.page import Origin, Page
 from samehand.pages.reading import read_pages
 from samehand.pages.sources import find_documents
@@ -190,6 +192,33 @@ def measure_forms(data: Path, count: int) -> None:
         print(f"  {form:12} median {typical:.3f}, worst {worst:.2f}; under 0.2: {under:.0%} of {len(shares)}")
 
 
+def measure_backs(data: Path, count: int) -> None:
+    print("Simulated show-through: 10 to 30% as dark as the ink, and blurred")
+    random, tally = np.random.default_rng(1), Counter[str]()
+
+    def skips_last(*pages: Array) -> bool:
+        try:
+            return bool(describe_document(Recipe(), joined(find_documents(pages))).skipped)
+        except NoHandwritingError:
+            return True
+
+    for name in (*PLAIN_PAPER, "french"):
+        for page in sample(data / "eval" / f"{name}.csv", count // 2):
+            writing = read(page.pixels)
+            blurred = cv2.GaussianBlur(
+                writing.ink.mask, (0, 0), writing.stroke_width * random.uniform(0.15, 0.4)
+            )
+            faint = cv2.convertScaleAbs(blurred, alpha=-240 / 255 * random.uniform(0.1, 0.3), beta=240)
+            tally["pages"] += 1
+            tally["backs skipped after their front"] += skips_last(page.pixels, faint[:, ::-1])
+            for kind, pixels in (("lone backs", faint[:, ::-1]), ("faint fronts", faint)):
+                try:
+                    tally[f"{kind} read, but excluding nobody"] += not read(pixels).orientation_sure
+                except NoHandwritingError:
+                    tally[f"{kind} refused"] += 1
+    print(f"  {dict(tally)}")
+
+
 def measure_wild(data: Path, count: int) -> None:
     print("Wild pages")
     for document in find_documents(data / "wild"):
@@ -235,6 +264,7 @@ def main() -> None:
         "strikes": measure_strikes,
         "comments": measure_comments,
         "forms": measure_forms,
+        "backs": measure_backs,
         "wild": measure_wild,
         "speed": measure_speed,
     }

@@ -29,6 +29,8 @@ if TYPE_CHECKING:
     from samehand.api.study import study as study
     from samehand.api.train import train as train
     from samehand.api.verify import Verification as Verification
+    from samehand.report.case import Case as Case
+    from samehand.report.reports import write_report as write_report
     from samehand.synthetic.example import write_example as write_example
 
 __version__ = "0.1.0"

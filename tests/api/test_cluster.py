@@ -101,4 +101,4 @@ def test_the_manifest_does_not_replace_its_source(tmp_path, capsys):
     (source := tmp_path / "pages.csv").write_text("path\na.png\n")
     with pytest.raises(SystemExit):
         main(["cluster", str(source), "--manifest", str(source)])
-    assert ("not replaced" in capsys.readouterr().err, source.read_text()) == (True, "path\na.png\n")
+    assert ("would replace" in capsys.readouterr().err, source.read_text()) == (True, "path\na.png\n")

@@ -2,6 +2,7 @@ import dataclasses
 import io
 import json
 
+import cv2
 import numpy as np
 import pytest
 from PIL import Image
@@ -11,6 +12,7 @@ from samehand.api.compare import compare_described
 from samehand.api.describing import Recipe, describe_document
 from samehand.api.model import default_model
 from samehand.evidence import wording
+from samehand.pages.manifests import joined
 from samehand.pages.sources import find_documents
 
 pytestmark = pytest.mark.usefixtures("synthetic_calibration")
@@ -113,3 +115,16 @@ def test_a_method_without_a_calibration_borrows_none(synthetic_page):
     assert (result.log10_lr, result.conclusion, result.population) == (None, "inconclusive", None)
     with pytest.raises(samehand.SamehandError, match="--model"):
         samehand.compare(synthetic_page(1, 3), synthetic_page(1, 1), method="sift-vlad")
+
+
+@pytest.mark.parametrize("axis", [0, 1])
+def test_a_blank_back_is_known_by_its_front(axis, synthetic_page, monkeypatch):
+    monkeypatch.setattr("samehand.cleaning.orientation.MIRRORED", np.inf)  # Its shapes alone do not tell.
+    front = synthetic_page(1, 1)
+    back, other = (
+        np.flip(212 + 0.16 * cv2.GaussianBlur(page, (0, 0), 1), axis).astype(np.uint8)
+        for page in (front, synthetic_page(1, 2))
+    )
+    [skipped] = describe_document(Recipe(), joined(find_documents([front, back]))).skipped
+    assert (skipped.path, "other side" in skipped.reason) == ("<array 2>", True)
+    assert not describe_document(Recipe(), joined(find_documents([front, other]))).skipped

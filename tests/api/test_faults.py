@@ -34,6 +34,18 @@ def decoded(pixels, *others, page=reading.Page):
 
 reading.Page = decoded
 """
+# This one dies as soon as it opens a file whose name says so.
+BROKEN_OPENER = """
+import os, signal
+from samehand.pages import reading
+
+def opened(content, opened=reading.opened):
+    if "crash" in getattr(content, "name", ""):
+        os.kill(os.getpid(), signal.SIGSEGV)
+    return opened(content)
+
+reading.opened = opened
+"""
 
 
 def start_enrolling(gallery, *sources, **options):
@@ -72,6 +84,19 @@ def test_a_crash_in_a_forked_worker_of_the_command_costs_only_its_document(synth
     ) as process:
         failed, enrolled = map(json.loads, process.communicate()[0].splitlines())
     assert (process.returncode, failed["error"], enrolled["status"]) == (1, describing.CRASHED, "enrolled")
+
+
+def test_counting_and_packing_pages_is_left_to_workers(synthetic_example, tmp_path, monkeypatch):
+    (tmp_path / "sitecustomize.py").write_text(BROKEN_OPENER)
+    monkeypatch.syspath_prepend(tmp_path)
+    good = min(synthetic_example.questioned.iterdir())
+    files = [shutil.copy(good, tmp_path / "crash.png"), good]
+    with closing(Runner(1, scheduler="never asked")) as runner:
+        split = describing.documents_in(files, runner, split_every=1)
+        packed = list(describing.within_reach(describing.documents_in(files, runner), runner))
+    for documents in (split, packed):
+        assert [document.problem for document in documents] == [describing.CRASHED, None]
+    assert packed[1].parts[0].content == good.read_bytes()
 
 
 @pytest.mark.parametrize("stop", [signal.SIGKILL, signal.SIGINT])

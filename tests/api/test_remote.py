@@ -12,8 +12,7 @@ import pytest
 
 import samehand
 from samehand import Runner, SamehandError
-from samehand.api import remote
-from samehand.pages import reading
+from samehand.api import describing, remote
 
 distributed = pytest.importorskip("distributed", reason="needs the dask extra")
 
@@ -66,16 +65,16 @@ def test_losing_a_worker_changes_no_result_and_workers_need_no_files(
     known = shutil.copytree(synthetic_example.known, tmp_path / "known")
     local = samehand.embed(known, runner=runner)
 
-    def packed_and_then_deleted(document):
-        packed = reading.packed(document)
-        document.parts[0].content.unlink()
+    def packed_and_then_deleted(documents, runner, pack=describing.within_reach):
+        packed = list(pack(documents, runner))
+        shutil.rmtree(known)
         return packed
 
     def kill_one(label, done, total):
         if done == 2:
             workers[0].kill()
 
-    monkeypatch.setattr("samehand.api.describing.packed", packed_and_then_deleted)
+    monkeypatch.setattr(describing, "within_reach", packed_and_then_deleted)
     spread = samehand.embed(known, runner=Runner(scheduler=address, progress=kill_one))
     assert workers[0].wait(10) != 0
     assert spread.to_dicts() == local.to_dicts()

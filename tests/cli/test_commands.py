@@ -135,3 +135,12 @@ def test_help_and_compare_load_only_what_they_need(note, synthetic_example):
     assert not modules_loaded("--help") & {"numpy", "rich"}
     loaded = modules_loaded("compare", note, synthetic_example.known / "synthetic-b")
     assert not loaded & {"scipy", "sklearn", "skimage", "numba", "matplotlib", "torch", "rich", "pypdfium2"}
+
+
+def test_no_gallery_is_made_until_there_is_something_to_keep(run, note, tmp_path):
+    (bad := tmp_path / "bad.png").write_text("not a picture")
+    new = tmp_path / "new.gallery"
+    assert run("enroll", new, bad).status == 2
+    assert not new.exists()
+    failed, enrolled = run("enroll", new, bad, note, "--json").lines
+    assert ("error" in failed, enrolled["status"], new.exists()) == (True, "enrolled", True)

@@ -152,7 +152,6 @@ def test_digests_need_no_decoding_and_ignore_the_name(monkeypatch):
     content = Path("a.tif").read_bytes()
     (document,) = find_documents("a.tif")
     digests = [page.digest for page in read_pages(document)]
-    assert [page.origin.number for page in read_pages(document, skip=digests[:1])] == [2]
     monkeypatch.setattr(tiff, "from_image", None)
     entries = list_pages(*find_documents(content))
     assert [entry.digest for entry in entries] == digests

@@ -7,7 +7,7 @@ from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any, Unpack
 
-from samehand.api.collections import describe_sources
+from samehand.api.collections import describe_sources, galleries_apart
 from samehand.api.copies import Sheets, without_copies
 from samehand.api.describing import SourceOptions, Sources
 from samehand.api.findings import DocumentResult, document_fields
@@ -20,7 +20,6 @@ from samehand.api.weighing import Hand, uncalibrated
 from samehand.errors import SamehandError
 from samehand.evidence import wording
 from samehand.evidence.grouping import Firmness, firmness
-from samehand.gallery.database import is_gallery
 from samehand.gallery.records import DescribedDocument, pages_of
 
 GROUPS_ARE_LEADS = "A group is a lead for a person to examine, not a finding."
@@ -124,12 +123,11 @@ def cluster(
     if chosen.calibration is None:
         raise SamehandError(f"Grouping needs likelihood ratios. {uncalibrated(chosen)}")
     collection = _Collection(chosen)
-    listed: list[Any] = list(sources) if isinstance(sources, list | tuple) else [sources]
-    if gallery := next(filter(is_gallery, listed), None):
-        collection.add_gallery(list(describe_sources(gallery, chosen, runner)))
-        listed = [source for source in listed if source is not gallery]
-    if listed or not gallery:
-        for outcome in describe_sources(listed if gallery else sources, chosen, runner, **how):
+    galleries, others = galleries_apart(sources)
+    if galleries:
+        collection.add_gallery(list(describe_sources(galleries[0], chosen, runner)))
+    if (rest := [*galleries[1:], *others]) or not galleries:
+        for outcome in describe_sources(rest, chosen, runner, **how):
             collection.add(outcome)
     if not collection.documents:
         failures = collection.failures

@@ -20,11 +20,19 @@ from samehand.errors import SamehandError
 from samehand.gallery.database import is_gallery
 from samehand.gallery.records import DescribedDocument
 from samehand.gallery.store import Store
+from samehand.pages.sources import each_source
 
 NO_WRITER = (
     "It has no writer. Name one in a manifest, with --writer or --writer-from-name, or put it in a folder "
     "named after the writer."
 )
+
+
+def galleries_apart(sources: Sources) -> tuple[list[Path], list[Any]]:
+    """The sources that are galleries, and the others."""
+    listed = each_source(sources)
+    galleries = [Path(source) for source in listed if is_gallery(source)]
+    return galleries, [source for source in listed if not is_gallery(source)]
 
 
 def describe_sources(
@@ -40,10 +48,8 @@ def describe_sources(
 
     With `labelled`, a document with no writer is a failure, and is not read.
     """
-    listed: list[Any] = list(sources) if isinstance(sources, list | tuple) else [sources]
-    galleries = [source for source in listed if is_gallery(source)]
-    others = [source for source in listed if not is_gallery(source)] if galleries else sources
-    documents = documents_in(others, runner, **how) if len(galleries) < max(len(listed), 1) else []
+    galleries, others = galleries_apart(sources)
+    documents = documents_in(others, runner, **how) if others or not galleries else []
     if labelled:
         if not galleries and not any(document.writer or document.problem for document in documents):
             raise SamehandError(f"{documents[0].path}: {NO_WRITER}")
@@ -51,7 +57,7 @@ def describe_sources(
         yield from (Failure(document.path, NO_WRITER) for document in unlabelled)
         documents = [document for document in documents if document.writer or document.problem]
     for path in galleries:
-        with closing(Store(Path(path))) as store:
+        with closing(Store(path)) as store:
             bring_up_to_date(store, model, runner)
             for ids in batches(store.document_ids(store.writers() if labelled else None), 256):
                 yield from store.documents(ids, model.key).values()

@@ -2,6 +2,7 @@
 
 import logging
 from collections.abc import Callable, Iterable, Iterator, Sequence
+from contextlib import contextmanager
 from dataclasses import dataclass, replace
 from functools import cache, lru_cache, partial
 from itertools import islice
@@ -11,11 +12,11 @@ from samehand.api.model import Model, default_method
 from samehand.api.results import Failure
 from samehand.api.runner import Runner
 from samehand.api.worker import watchdog
-from samehand.cleaning.clean import CLEANING_VERSION, clean
+from samehand.cleaning.clean import CLEANING_VERSION, OTHER_SIDE, clean
 from samehand.cleaning.writing import Writing
 from samehand.errors import DocumentError, NoHandwritingError, SamehandError, TooLittleWritingError
 from samehand.features.capitals import capitals_score
-from samehand.features.duplicates import fingerprint
+from samehand.features.duplicates import fingerprint, from_behind, same_sheet
 from samehand.gallery.records import DescribedDocument, DescribedPage, Reading, SkippedPage
 from samehand.gallery.sketches import sketch_of
 from samehand.gallery.store import Store
@@ -24,8 +25,8 @@ from samehand.ink.ink import Ink
 from samehand.methods import registry
 from samehand.methods.base import Description, Method
 from samehand.pages.document import Document, Source
-from samehand.pages.page import Page
-from samehand.pages.reading import packed, read_pages
+from samehand.pages.page import Origin, Page
+from samehand.pages.reading import packed, read_pages, single_pages
 from samehand.pages.rosters import Roster
 from samehand.pages.sources import find_documents
 
@@ -72,24 +73,66 @@ def batches(items: Iterable[Item], size: int) -> Iterator[list[Item]]:
 
 
 def documents_in(sources: Sources, runner: Runner, **how: Unpack[SourceOptions]) -> list[Document]:
-    """Splitting a file into pages opens it in a decoder, so that is left to this machine's workers."""
-    per_page = how.pop("per_page", False)
-    documents = find_documents(sources, note=note, **how)
-    if not per_page:
-        return documents
-    local = Runner(runner.workers, progress=runner.progress) if runner.scheduler else runner
-    split = local.map(
-        _pages_apart,
-        documents,
-        "Counting pages",
-        on_crash=lambda document: [replace(document, problem=CRASHED)],
+    """Cutting a file into pages opens it in a decoder, so that is left to this machine's workers."""
+    per_page, every, roster = how.get("per_page", False), how.get("split_every"), how.get("roster")
+    if not per_page and every is None:
+        return find_documents(sources, note=note, **how)
+    how.update({"per_page": False, "split_every": None, "roster": roster if every is None else None})
+    note_once = cache(note)
+    documents = find_documents(sources, note=note_once, **how)
+    counted = (runner.local() if runner.scheduler else runner).map(
+        partial(_counted, every is None), documents, "Counting pages", on_crash=lambda one: [_crashed(one)]
     )
-    return [page for pages in split for page in pages]
+    documents = [document for pieces in counted for document in pieces]
+    if every is None:
+        return documents
+    return find_documents(documents, per_page=per_page, split_every=every, roster=roster, note=note_once)
 
 
-def _pages_apart(document: Document) -> list[Document]:
+def _counted(apart: bool, document: Document) -> list[Document]:
+    """With a part for each page, or `apart` as a document for each."""
     with watchdog(DECODING_SECONDS):
-        return find_documents(document, per_page=True)
+        if apart:
+            return find_documents(document, per_page=True)
+        try:
+            return [replace(document, parts=tuple(single_pages(document)))]
+        except DocumentError as error:
+            return [replace(document, problem=str(error))]
+
+
+def _crashed(document: Document) -> Document:
+    return replace(document, problem=CRASHED)
+
+
+def _packed(document: Document) -> Document:
+    with watchdog(DECODING_SECONDS):
+        return packed(document)
+
+
+def within_reach(documents: Sequence[Document], runner: Runner) -> Iterable[Document]:
+    """A cluster's workers get each file's bytes. Packing opens the file, so a worker here does that."""
+    if not runner.scheduler:
+        return documents
+    return runner.local(quiet=True).map(_packed, documents, on_crash=_crashed)
+
+
+def each_document(
+    work: Callable[[Document], Item],
+    documents: Sequence[Document],
+    runner: Runner,
+    label: str = "",
+    *,
+    inline_up_to: int = 1,
+) -> Iterator[Item | Failure]:
+    """The outcome of `work` for each document in order, or why there is none, as soon as it is known."""
+    return runner.map(
+        partial(or_failure, work),
+        within_reach(documents, runner),
+        label,
+        total=len(documents),
+        on_crash=lambda document: Failure.of(document, CRASHED),
+        inline_up_to=inline_up_to,
+    )
 
 
 @dataclass(frozen=True)
@@ -160,39 +203,68 @@ def watched_pages(document: Document, seconds: float = DECODING_SECONDS) -> Iter
     return iter(next_page, None)
 
 
-def describe_document(recipe: Recipe, document: Document) -> DescribedDocument | Failure:
-    return or_failure(partial(_describe_document, recipe), document)
+@contextmanager
+def skipping(origin: Origin, skipped: list[SkippedPage]) -> Iterator[None]:
+    """A page with no writing to use is listed, and its document goes on."""
+    try:
+        yield
+    except (NoHandwritingError, TooLittleWritingError) as error:
+        skipped.append(SkippedPage(origin.path, origin.number, str(error)))
 
 
-def _describe_document(recipe: Recipe, document: Document) -> DescribedDocument:
+def nothing_written(skipped: Sequence[SkippedPage]) -> NoHandwritingError:
+    reasons = " ".join(dict.fromkeys(page.reason for page in skipped))
+    return NoHandwritingError(
+        reasons if len(skipped) == 1 else f"None of its {len(skipped)} pages can be used. {reasons}"
+    )
+
+
+def describe_document(
+    recipe: Recipe,
+    document: Document,
+    writing_of: Callable[[Ink, Origin], Writing] = lambda ink, origin: clean(ink),
+) -> DescribedDocument:
     pages: list[DescribedPage] = []
-    skipped, first_writing = [], None
+    skipped: list[SkippedPage] = []
+    first_writing, faint = None, []
     for page in watched_pages(document, recipe.decoding_seconds):
         origin, digest = page.origin, page.digest
-        try:
+        with skipping(origin, skipped):
             ink = extract_ink(page)
             del page  # The pixels are the largest thing in memory.
-            writing = clean(ink)
+            writing = writing_of(ink, origin)
             bare = recipe.vector_only and not pages
             reading = _bare_reading(writing) if bare else read_writing(writing)
             is_default = recipe.method == registry.DEFAULT
             description = reading.baseline if is_default else _method(recipe).describe(writing)
-        except (NoHandwritingError, TooLittleWritingError) as error:
-            skipped.append(SkippedPage(origin.path, origin.number, str(error)))
-        else:
             if first_writing is not None:  # It has company after all.
                 pages[0] = replace(pages[0], reading=read_writing(first_writing))
             first_writing = writing if bare else None
             stored_ink = ink.to_bytes() if recipe.keep_ink else None
             pages.append(DescribedPage(origin, digest, reading, description, stored_ink))
+            faint.append(ink.is_faint)
     if not pages:
-        reasons = " ".join(dict.fromkeys(page.reason for page in skipped))
-        raise NoHandwritingError(
-            reasons if len(skipped) == 1 else f"None of its {len(skipped)} pages can be used. {reasons}"
-        )
+        raise nothing_written(skipped)
+    for back in _blank_backs(pages, faint):
+        pages.remove(back)
+        skipped.append(SkippedPage(back.origin.path, back.origin.number, OTHER_SIDE))
     return DescribedDocument(
         document.path, document.writer, tuple(pages), tuple(skipped), columns_of(document)
     )
+
+
+def _blank_backs(pages: Sequence[DescribedPage], faint: Sequence[bool]) -> list[DescribedPage]:
+    """Faint pages that are the mirror image of the page before or after them, as in a two-sided scan."""
+    return [
+        page
+        for place, page in enumerate(pages)
+        if faint[place]
+        and any(
+            same_sheet(from_behind(page.reading.fingerprint), pages[other].reading.fingerprint)
+            for other in (place - 1, place + 1)
+            if 0 <= other < len(pages) and not faint[other]
+        )
+    ]
 
 
 def columns_of(document: Document) -> dict[str, str]:
@@ -214,15 +286,8 @@ def describe_documents(
     vector_only: bool = False,
     inline_up_to: int = 1,
 ) -> Iterator[DescribedDocument | Failure]:
-    """Each document in order, as soon as it is done."""
-    return runner.map(
-        partial(describe_document, Recipe.of(model, keep_ink=keep_ink, vector_only=vector_only)),
-        map(packed, documents) if runner.scheduler else documents,
-        "Reading",
-        total=len(documents),
-        on_crash=lambda document: Failure.of(document, CRASHED),
-        inline_up_to=inline_up_to,
-    )
+    work = partial(describe_document, Recipe.of(model, keep_ink=keep_ink, vector_only=vector_only))
+    return each_document(work, documents, runner, "Reading", inline_up_to=inline_up_to)
 
 
 def _describe_ink(recipe: Recipe | None, stored: bytes | None) -> Reading | Description | None:

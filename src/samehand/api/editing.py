@@ -8,18 +8,19 @@ from typing import TypeAlias
 import cv2
 import numpy as np
 
-from samehand.api.describing import columns_of, or_failure, read_writing, watched_pages
+from samehand.api.describing import Recipe, describe_document, or_failure
 from samehand.api.results import Failure
 from samehand.arrays import Array
 from samehand.cleaning.clean import clean
 from samehand.cleaning.writing import Writing
-from samehand.errors import NoHandwritingError, TooLittleWritingError
-from samehand.gallery.records import DescribedDocument, DescribedPage, SkippedPage
+from samehand.errors import NoHandwritingError
+from samehand.gallery.records import DescribedDocument
 from samehand.ink.extract import extract_ink
+from samehand.ink.ink import Ink
 from samehand.ink.runs import Runs
 from samehand.layout.pieces import Piece, members
 from samehand.pages.document import Document
-from samehand.pages.page import Page, Region
+from samehand.pages.page import Origin, Page, Region
 from samehand.pages.reading import single_pages
 
 Point: TypeAlias = tuple[int, int]
@@ -175,17 +176,8 @@ def describe_edited(edited: EditedDocument) -> DescribedDocument | Failure:
 
 
 def _describe(edited: EditedDocument, document: Document) -> DescribedDocument:
-    pages, skipped = [], []
-    for page in watched_pages(edited.cropped() if edited.edits else document):
-        edits = edited.edits.get((page.origin.path, page.origin.number), Edits())
-        try:
-            reading = read_writing(with_marks_toggled(cleaned(page, edits), edits))
-        except (NoHandwritingError, TooLittleWritingError) as error:
-            skipped.append(SkippedPage(page.origin.path, page.origin.number, str(error)))
-        else:
-            pages.append(DescribedPage(page.origin, page.digest, reading, reading.baseline))
-    if not pages:
-        raise NoHandwritingError(" ".join(dict.fromkeys(page.reason for page in skipped)))
-    return DescribedDocument(
-        document.path, document.writer, tuple(pages), tuple(skipped), columns_of(document)
-    )
+    def writing_of(ink: Ink, origin: Origin) -> Writing:
+        edits = edited.edits.get((origin.path, origin.number), Edits())
+        return with_marks_toggled(clean(ink, turns=edits.turns), edits)
+
+    return describe_document(Recipe(), edited.cropped() if edited.edits else document, writing_of)

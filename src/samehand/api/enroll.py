@@ -2,10 +2,14 @@
 
 import hashlib
 import json
+import os
 import time
 from collections.abc import Iterable, Iterator, Sequence
+from contextlib import closing
 from dataclasses import dataclass, replace
-from typing import Any, Literal
+from itertools import chain
+from pathlib import Path
+from typing import Any, Literal, TypeAlias
 
 from samehand.api.agreement import odd_pages
 from samehand.api.copies import skipped_as_copy, stored_copies, without_copies
@@ -14,6 +18,7 @@ from samehand.api.findings import DocumentResult, document_fields, known_page_no
 from samehand.api.model import default_model
 from samehand.api.results import Failure, Result
 from samehand.api.runner import Runner
+from samehand.api.saving import check_writable
 from samehand.api.weighing import Hand
 from samehand.arrays import Array
 from samehand.errors import DocumentError
@@ -24,6 +29,8 @@ from samehand.pages.document import Document
 from samehand.pages.files import file_digest
 from samehand.pages.page import Origin
 from samehand.pages.writers import similar_writers
+
+_Described: TypeAlias = tuple[Document, DescribedDocument | Failure]
 
 COMMIT_SECONDS = 0.25
 """Documents that arrive within this time share a transaction, as each one waits for the disk."""
@@ -75,8 +82,10 @@ def enroll(store: Store, documents: Sequence[Document], runner: Runner) -> Itera
     """A result for each document, once it is safely stored. Those that are there already come first."""
     store.check_writable()
     bring_up_to_date(store, default_model(), runner)
-    named = {document.writer for document in documents}
-    for message in set(similar_writers([*named, *store.writers()])) - set(similar_writers(named)):
+    named = {document.writer for document in documents} - {None}
+    for message in set(similar_writers([*named, *store.writers()] if named else ())) - set(
+        similar_writers(named)
+    ):
         note(message)
     new = []
     resuming = store.page_count() > 0
@@ -88,8 +97,34 @@ def enroll(store: Store, documents: Sequence[Document], runner: Runner) -> Itera
             new.append(document)
         if resuming:
             runner.progress("Looking for what is enrolled", checked, len(documents))
-    outcomes = describe_documents(new, default_model(), runner, keep_ink=True)
-    for batch in _timed_batches(zip(new, outcomes, strict=True)):
+    yield from _stored(store, _described(new, runner))
+
+
+def enroll_at(path: Path, documents: Sequence[Document], runner: Runner) -> Iterator[Enrolment | Failure]:
+    """`enroll`, into a gallery that is made only once there is something to keep in it."""
+    if os.path.lexists(path):
+        with closing(Store(path, create=True)) as store:
+            yield from enroll(store, documents, runner)
+        return
+    check_writable(path)
+    described = _described(documents, runner)
+    for document, outcome in described:
+        if isinstance(outcome, Failure):
+            yield outcome
+        elif outcome.writer is None and (shortage := Hand(default_model(), [outcome]).shortage):
+            yield Failure.of(outcome, shortage)
+        else:
+            with closing(Store(path, create=True)) as store:
+                bring_up_to_date(store, default_model(), runner)
+                yield from _stored(store, chain([(document, outcome)], described))
+
+
+def _described(documents: Sequence[Document], runner: Runner) -> Iterator[_Described]:
+    return zip(documents, describe_documents(documents, default_model(), runner, keep_ink=True), strict=True)
+
+
+def _stored(store: Store, described: Iterable[_Described]) -> Iterator[Enrolment | Failure]:
+    for batch in _timed_batches(described):
         with store.writing():
             results = [
                 outcome if isinstance(outcome, Failure) else _add(store, outcome, _key(document))

@@ -14,12 +14,13 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from samehand.api.describing import (
-    CRASHED,
     SourceOptions,
     Sources,
     columns_of,
-    note,
-    or_failure,
+    documents_in,
+    each_document,
+    nothing_written,
+    skipping,
     watched_pages,
 )
 from samehand.api.inspect_overlays import VIEWS, overlay_png
@@ -29,17 +30,16 @@ from samehand.api.saving import replacing
 from samehand.arrays import Array
 from samehand.cleaning.clean import clean
 from samehand.cleaning.writing import Writing
-from samehand.errors import NoHandwritingError, SamehandError, TooLittleWritingError
+from samehand.errors import SamehandError
 from samehand.features.measurements import Measurement, measure
 from samehand.features.parts import parts_of
+from samehand.gallery.records import SkippedPage
 from samehand.ink.extract import extract_ink
 from samehand.layout.outline import outline
 from samehand.layout.pieces import Box
 from samehand.layout.spacing import baseline
 from samehand.pages.document import Document, shown
 from samehand.pages.page import Page
-from samehand.pages.reading import packed
-from samehand.pages.sources import find_documents
 
 
 @dataclass(frozen=True)
@@ -150,19 +150,14 @@ def each_inspection(
     """As `inspect`, with each result as soon as it is ready."""
     if dpi is not None and not 1 <= dpi <= 100_000:
         raise SamehandError(f"The dpi must be from 1 to 100,000, such as 300, not {dpi:g}.")
-    runner, documents = runner or Runner(), find_documents(sources, note=note, **how)
+    runner = runner or Runner()
+    documents = documents_in(sources, runner, **how)
     if out is not None:
         if Path(out).exists() and not Path(out).is_dir():
             raise SamehandError(f"{shown(out)} is a file. Give --out a folder.")
         Path(out).mkdir(mode=0o700, parents=True, exist_ok=True)
     names: set[str] = set()
-    for outcomes in runner.map(
-        partial(or_failure, partial(_inspect_pages, draw, dpi)),
-        map(packed, documents) if runner.scheduler else documents,
-        "Inspecting",
-        total=len(documents),
-        on_crash=lambda document: Failure(document.path, CRASHED),
-    ):
+    for outcomes in each_document(partial(_inspect_pages, draw, dpi), documents, runner, "Inspecting"):
         if isinstance(outcomes, Failure):
             yield outcomes
         else:
@@ -170,16 +165,16 @@ def each_inspection(
 
 
 def _inspect_pages(draw: bool, dpi: float | None, document: Document) -> list[Inspection]:
-    pages = []
-    for page in watched_pages(document):
-        try:
-            inspection = _inspect_page(page, draw, dpi)
-        except (NoHandwritingError, TooLittleWritingError) as error:
-            inspection = Inspection(page.origin.path, page.origin.number, skipped=str(error))
-        pages.append(replace(inspection, columns=columns_of(document)))
-    if all(page.skipped for page in pages):
-        raise NoHandwritingError(" ".join(dict.fromkeys(page.skipped or "" for page in pages)))
-    return pages
+    pages: list[Inspection] = []
+    skipped: list[SkippedPage] = []
+    for place, page in enumerate(watched_pages(document)):
+        with skipping(page.origin, skipped):
+            pages.append(_inspect_page(page, draw, dpi))
+        if len(pages) == place:
+            pages.append(Inspection(page.origin.path, page.origin.number, skipped=skipped[-1].reason))
+    if len(skipped) == len(pages):
+        raise nothing_written(skipped)
+    return [replace(page, columns=columns_of(document)) for page in pages]
 
 
 def _inspect_page(page: Page, draw: bool, dpi: float | None) -> Inspection:

@@ -38,7 +38,7 @@ class _Canvas:
             self.pixels[:] = faded.reshape(*self.size[::-1], -1)
 
     def fill(self, mask: Mask, colour: Colour) -> None:
-        self.pixels[self._fitted(mask) > 63] = colour
+        self.pixels.reshape(-1, 3)[np.flatnonzero(self._fitted(mask) > 63)] = colour
 
     def paint(self, piece: Piece, colour: Colour) -> None:
         across, down = np.minimum(

@@ -7,6 +7,7 @@ from collections import deque
 from collections.abc import Callable, Iterable, Iterator, Sized
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import AbstractContextManager, contextmanager, nullcontext
+from copy import copy
 from functools import cache, partial
 from itertools import islice
 from typing import Any, TypeAlias, TypeVar
@@ -27,6 +28,10 @@ QUEUED_PER_WORKER = 8
 
 def usable_cores() -> int:
     return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
+
+
+def _untold(label: str, done: int, total: int) -> None:
+    pass
 
 
 class Runner:
@@ -54,7 +59,7 @@ class Runner:
             raise SamehandError("The number of workers must be 1 or more.")
         self.workers = workers or usable_cores()
         self.scheduler = scheduler
-        self.progress: Progress = progress or (lambda label, done, total: None)
+        self.progress: Progress = progress or _untold
         self.isolate = isolate
         self.fork = fork
         self._idle: deque[Worker] = deque()
@@ -108,6 +113,14 @@ class Runner:
 
         with threadpool_limits(self.workers if self.fork else None, user_api="blas"):
             yield
+
+    def local(self, *, quiet: bool = False) -> "Runner":
+        """This machine's worker processes, for what must be done here though there is a scheduler."""
+        local = copy(self)
+        local.scheduler, local.isolate = None, True
+        if quiet:
+            local.progress = _untold
+        return local
 
     def close(self) -> None:
         """Stop the warm workers now. They also stop when the runner is no longer used."""

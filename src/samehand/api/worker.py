@@ -19,6 +19,8 @@ from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
 from typing import IO, Any
 
+import numpy as np
+
 # The runner starts a worker for each core, so each keeps to one thread.
 _ONE_THREAD = dict.fromkeys(
     ("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "OPENCV_FOR_THREADS_NUM", "NUMBA_NUM_THREADS"), "1"
@@ -153,15 +155,21 @@ def _serve(requests: IO[bytes], replies: IO[bytes]) -> None:
     """Answer the parent's requests until it goes away."""
     os.dup2(2, 1)  # What a library prints must not land among the replies or the results.
     allow_watchdog()
-    if sys.platform == "linux" and (tune := getattr(ctypes.CDLL(None), "mallopt", None)):
-        # glibc would hand every page-sized array back to the system, and fault it in again for the next page.
-        tune(_MMAP_THRESHOLD, 32 << 20)
-        tune(_TRIM_THRESHOLD, 128 << 20)
+    _keep_heap()
     with suppress(EOFError, OSError, pickle.UnpicklingError):
         while True:
             replies.write(_answer(*pickle.load(requests)))
             replies.flush()
     os._exit(0)
+
+
+def _keep_heap() -> None:
+    """glibc would hand every page-sized array back to the system, and fault it in again for the next page."""
+    if sys.platform == "linux" and (tune := getattr(ctypes.CDLL(None), "mallopt", None)):
+        tune(_MMAP_THRESHOLD, 32 << 20)
+        tune(_TRIM_THRESHOLD, 128 << 20)
+        # NumPy asks for huge pages under large arrays, and the heap that these leave behind keeps them.
+        _ = [np.empty(30 << 20, np.uint8) for _ in range(4)]
 
 
 def _answer(folder: str, task: bytes) -> bytes:

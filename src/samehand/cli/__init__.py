@@ -32,7 +32,7 @@ VERBS = (
     "serve",
     "example",
 )
-_OUTPUT_OPTIONS = ("--csv", "--scores", "--report", "--output", "-o")
+_OUTPUT_OPTIONS = ("--csv", "--scores", "--report", "--manifest", "--output", "-o")
 
 
 def _show_version(wanted: bool) -> None:

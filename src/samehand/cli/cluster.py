@@ -39,7 +39,6 @@ def cluster(
     from samehand.api.cluster import cluster
 
     wanted = reporting.ReportRequest(report, sources, case, exhibit, examiner, date, remarks)
-    reporting.refuse_to_replace(manifest, sources)
     runner = make_runner(workers, scheduler)
     with each_failure_shown(as_json, csv):
         grouping = cluster(

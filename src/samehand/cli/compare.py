@@ -33,9 +33,10 @@ def compare(
     from samehand.api.compare import compare
 
     wanted = reporting.ReportRequest(report, [questioned, *known], case, exhibit, examiner, date, remarks)
+    runner = make_runner(workers)
     with each_failure_shown(as_json, csv):
         choice = shared.method_choice(method, model, option)
-        result = compare(questioned, known, region=region, runner=make_runner(workers), **choice)
+        result = compare(questioned, known, region=region, runner=runner, **choice)
     counts = show([result, *result.failures], as_json=as_json, csv=csv)
-    wanted.write(result, model=model)
+    wanted.write(result, model=model, runner=runner)
     exit_for(*counts)

@@ -1,5 +1,6 @@
 from collections import Counter
 from collections.abc import Iterator
+from pathlib import Path
 from typing import TYPE_CHECKING
 
 from samehand.cli import options as shared
@@ -29,8 +30,7 @@ def enroll(
     After a stop, the same command goes on where it left off.
     """
     from samehand.api.describing import documents_in
-    from samehand.api.enroll import Enrolment, WriterEnrolled, enroll
-    from samehand.api.gallery import Gallery
+    from samehand.api.enroll import Enrolment, WriterEnrolled, enroll_at
 
     runner = make_runner(workers, scheduler)
     documents = documents_in(
@@ -46,8 +46,8 @@ def enroll(
     statuses: Counter[str] = Counter()
     by_writer: dict[str | None, Counter[str]] = {}
 
-    def counted(known: Gallery) -> Iterator["Result"]:
-        for result in enroll(known.store, documents, runner):
+    def counted() -> Iterator["Result"]:
+        for result in enroll_at(Path(gallery), documents, runner):
             if isinstance(result, Enrolment):
                 statuses[result.status] += 1
                 counts = by_writer.setdefault(result.writer, Counter())
@@ -56,9 +56,8 @@ def enroll(
                     say(remark)
             yield result
 
-    with Gallery(gallery, runner=runner) as known:
-        # A row for each document would scroll the writers out of sight, and be kept in memory to the end.
-        done, failed = show(counted(known), as_json=as_json, csv=csv, table=False)
+    # A row for each document would scroll the writers out of sight, and be kept in memory to the end.
+    done, failed = show(counted(), as_json=as_json, csv=csv, table=False)
     if not as_json:
         show(
             WriterEnrolled(

@@ -51,7 +51,6 @@ class ReportRequest:
             raise SamehandError(
                 f"There are {len(sources)} sources, and {len(labels)} of --exhibit. Give one for each."
             )
-        refuse_to_replace(path, sources)
         self.path, self.sources = path, sources
         self._kept: list[Result] = []
         self._facts = number, tuple(zip(labels or (), sources, strict=False)), examiner, date, remarks
@@ -83,8 +82,3 @@ class ReportRequest:
         command = shlex.join(["samehand", *sys.argv[1:]])
         write_report(result, self.path, sources=self.sources, case=self.case, command=command, **where)
         say(f"Wrote {self.path}.")
-
-
-def refuse_to_replace(output: Path | None, sources: list[str]) -> None:
-    if output is not None and any(output.resolve() == Path(source).resolve() for source in sources):
-        raise SamehandError(f"{output} is one of the sources, and is not replaced. Name another file.")

@@ -1,7 +1,7 @@
 """A document to its pages."""
 
 import hashlib
-from collections.abc import Container, Iterator
+from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass, replace
 from functools import cache
@@ -35,8 +35,8 @@ def list_pages(document: Document) -> list[PageEntry]:
     return [entry for entry, _, _, _ in _walk(document)]
 
 
-def read_pages(document: Document, *, skip: Container[str] = ()) -> Iterator[Page]:
-    """Decode the pages one at a time, but for those whose digest is in `skip`."""
+def read_pages(document: Document) -> Iterator[Page]:
+    """Decode the pages one at a time."""
     whole_page: dict[tuple[str, int], Array] = {}
 
     def decode(entry: PageEntry, part: Part, file: PageFile, index: int) -> Array:
@@ -49,8 +49,7 @@ def read_pages(document: Document, *, skip: Container[str] = ()) -> Iterator[Pag
             return cut(whole_page[key], part.region) if part.region else whole_page.pop(key)
 
     for entry, part, file, index in _walk(document):
-        if entry.digest not in skip:
-            yield Page(decode(entry, part, file, index), entry.origin, entry.digest)
+        yield Page(decode(entry, part, file, index), entry.origin, entry.digest)
 
 
 def packed(document: Document) -> Document:
@@ -74,7 +73,9 @@ def packed(document: Document) -> Document:
 
 
 def single_pages(document: Document) -> list[Part]:
-    """A part for each page."""
+    """A part for each page. Parts that are that already need no file to be opened."""
+    if not document.problem and all(part.number for part in document.parts):
+        return list(document.parts)
     return [replace(part, number=entry.origin.number) for entry, part, _, _ in _walk(document)]
 
 

@@ -46,7 +46,8 @@ def find_documents(
     if roster is not None and split_every is None:
         raise SamehandError("A roster needs the number of pages in each script. Say where to split the file.")
     chosen_region, writer = as_region(region), writer_name(writer)
-    listed = _as_list(sources)
+    if not (listed := each_source(sources)):
+        raise SamehandError("No pages were given. Give an image, a PDF, a folder or a manifest.")
     documents = []
     for position, source in enumerate(listed, 1):
         try:
@@ -70,15 +71,13 @@ def find_documents(
     return documents
 
 
-def _as_list(sources: Any) -> list[Any]:
+def each_source(sources: Any) -> list[Any]:
+    """One source or many, as a list."""
     is_stack = isinstance(sources, np.ndarray) and sources.ndim == 4
     is_one = isinstance(sources, str | bytes | bytearray | memoryview | np.ndarray) or hasattr(
         sources, "read"
     )
-    listed = list(sources) if is_stack or (isinstance(sources, Iterable) and not is_one) else [sources]
-    if not listed:
-        raise SamehandError("No pages were given. Give an image, a PDF, a folder or a manifest.")
-    return listed
+    return list(sources) if is_stack or (isinstance(sources, Iterable) and not is_one) else [sources]
 
 
 def _label(source: Any, position: int) -> str:
@@ -159,7 +158,7 @@ def _pages_apart(document: Document) -> list[Document]:
     for part in document.parts:  # One at a time, so that a bad file fails alone.
         alone = replace(document, path=part.path, parts=(part,))
         try:
-            singles = [part] if part.number else single_pages(alone)
+            singles = single_pages(alone)
         except DocumentError:
             singles = [part]
         pages += [replace(alone, parts=(single,)) for single in singles]

@@ -110,4 +110,4 @@ def evidence_for(
         comparison = compare_with_writer(gallery, model, replace(described, skipped=result.skipped), writer)
     except NothingUsableError:  # The writer has too little known writing, as the result's notes say.
         return None
-    return Evidence(comparison, exhibits)
+    return Evidence(comparison, exhibits, gallery.runner)

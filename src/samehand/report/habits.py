@@ -8,8 +8,6 @@ from numpy.typing import ArrayLike
 
 from samehand.cleaning.writing import Writing
 from samehand.errors import TooLittleWritingError
-from samehand.features.parts import parts_of
-from samehand.layout.spacing import line_gaps, word_gaps
 
 LEAST_LINES = 3
 """Fewer known lines give no range."""
@@ -53,6 +51,10 @@ class Habit:
 
 
 def line_values(writing: Writing) -> dict[str, list[float]]:
+    # They load Numba, which only the workers need.
+    from samehand.features.parts import parts_of
+    from samehand.layout.spacing import line_gaps, word_gaps
+
     parts = parts_of(writing)
     try:
         layout = parts.layout

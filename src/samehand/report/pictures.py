@@ -11,6 +11,7 @@ import numpy as np
 
 from samehand.api.editing import LEFT_OUT
 from samehand.arrays import Array, Mask
+from samehand.cleaning.judge import shrink
 from samehand.cleaning.writing import Writing
 from samehand.errors import DocumentError
 from samehand.report.exhibits import Exhibit
@@ -41,8 +42,9 @@ def data_address(pixels: Array, kind: str = "webp") -> str:
 def fitted(image: Array, longest: int) -> Array:
     height, width = image.shape[:2]
     scale = longest / max(height, width)
-    size = max(round(width * scale), 1), max(round(height * scale), 1)
-    return image if scale >= 1 else cv2.resize(image, size, interpolation=cv2.INTER_AREA)
+    return (
+        image if scale >= 1 else shrink(image, (max(round(height * scale), 1), max(round(width * scale), 1)))
+    )
 
 
 def painted(layers: Iterable[tuple[Mask, Colour]], longest: int, scan: Array | None = None) -> Array:
@@ -53,12 +55,12 @@ def painted(layers: Iterable[tuple[Mask, Colour]], longest: int, scan: Array | N
         pixels[:] = cv2.convertScaleAbs(fitted(scan, longest), alpha=0.4, beta=153).reshape(
             *pixels.shape[:2], -1
         )
+    listed = pixels.reshape(-1, 3)
     for cover, colour in covers:
-        inked = np.nonzero(cover)
-        share = np.minimum(cover[inked] / np.float32(210), 1)[
-            :, None
-        ]  # A fine pen stays dark when it is shrunk.
-        pixels[inked] = pixels[inked] * (1 - share) + share * colour
+        inked = np.flatnonzero(cover != 0)
+        # A fine pen stays dark when it is shrunk.
+        share = np.minimum(cover.take(inked) / np.float32(210), 1)[:, None]
+        listed[inked] = listed.take(inked, axis=0) * (1 - share) + share * colour
     return pixels
 
 

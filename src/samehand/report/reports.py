@@ -16,6 +16,7 @@ from jinja2 import Environment, PackageLoader, StrictUndefined
 
 import samehand
 from samehand.api.cluster import GROUPS_ARE_LEADS, Grouping
+from samehand.api.collections import galleries_apart
 from samehand.api.compare import Comparison
 from samehand.api.describing import Sources, revision
 from samehand.api.evaluate import Evaluation
@@ -29,7 +30,6 @@ from samehand.api.saving import replacing
 from samehand.api.verify import Verification
 from samehand.errors import DocumentError, SamehandError
 from samehand.evidence import wording
-from samehand.gallery.database import is_gallery
 from samehand.gallery.store import Store
 from samehand.pages.document import Document, shown
 from samehand.pages.files import file_digest
@@ -67,9 +67,7 @@ def write_report(
     """
     if sources is None:
         sources = [name for name in _files_named(result) if Path(name).is_file()]
-    listed: list[Any] = list(sources) if isinstance(sources, list | tuple) else [sources]
-    galleries = [Path(source) for source in listed if is_gallery(source)]
-    files = [source for source in listed if not is_gallery(source)]
+    galleries, files = galleries_apart(sources)
     with ExitStack() as stack:
         stores = [stack.enter_context(closing(Store(file))) for file in galleries]
         documents = find_documents(files) if files else []
@@ -156,7 +154,7 @@ def _contents(
     result: Reportable, exhibits: Exhibits, gallery: Gallery | None, model: Model, runner: Runner
 ) -> tuple[str, dict[str, Any]]:
     if isinstance(result, Comparison):
-        evidence = Evidence(result, exhibits)
+        evidence = Evidence(result, exhibits, runner)
         return "comparison.html", {"evidence": evidence, "pages": evidence.exhibits}
     if isinstance(result, Evaluation):
         return "evaluation.html", {"result": result, "plots": _plots(result), "pages": []}

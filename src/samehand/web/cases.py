@@ -11,7 +11,7 @@ from fastapi.responses import HTMLResponse
 
 from samehand.api.against import compare_with_writer
 from samehand.api.compare import Comparison, compare_described
-from samehand.api.describing import CRASHED, or_failure
+from samehand.api.describing import CRASHED, each_document
 from samehand.api.editing import EditedDocument, describe_edited
 from samehand.api.model import default_model
 from samehand.api.results import Failure, nothing_usable
@@ -43,11 +43,7 @@ def read_page(
 ) -> dict[str, Any]:
     """A picture of what was read on one page, with the file's number of `pages`, and any `problem`."""
     work = partial(page_view, page, parsed(PageEdits, edits, "edits").edits(), marks)
-    (view,) = bench.runner.map(
-        partial(or_failure, work),
-        as_documents([file]),
-        on_crash=lambda document: Failure(document.path, CRASHED),
-    )
+    (view,) = each_document(work, as_documents([file]), bench.runner)
     if isinstance(view, Failure):
         raise SamehandError(view.error)
     return view
