@@ -7,6 +7,7 @@ import pytest
 
 import samehand
 from samehand.web.remedies import IN_THE_WORKBENCH
+from samehand.web.shelf import Shelf
 
 
 @pytest.fixture
@@ -141,3 +142,17 @@ def test_a_gallerys_own_documents_are_grouped_and_named(client, case):
     ids = [line["id"] for line in results(client.post("/api/groups", data={"gallery": "Unsorted"}))]
     named = client.post("/api/galleries/Unsorted/label", json={"documents": ids, "writer": "Scribe"}).json()
     assert named == {"writer": "Scribe", "documents": 3, "pages": 3}
+
+
+def test_a_gallery_that_was_kept_open_is_not_used_once_its_file_is_replaced(synthetic_page, tmp_path):
+    shelf = Shelf(path := tmp_path / "class.gallery", tmp_path, samehand.Runner())
+    with shelf.open("class") as first, shelf.open("class") as meanwhile:
+        assert first is not meanwhile
+    with shelf.open("class") as again:
+        assert again is first
+    with samehand.Gallery(tmp_path / "other.gallery") as other:
+        other.enroll(synthetic_page(1, 1), writer="ann")
+    other.path.replace(path)
+    with shelf.open("class") as replaced:
+        assert replaced.store.writers() == ["ann"]
+    shelf.close()

@@ -84,9 +84,13 @@ class Server:
         try:
             self._server.run([self._socket])
         finally:
-            self._socket.close()
-            self.workbench.runner.close()
-            self._scratch.cleanup()
+            self.close()
+
+    def close(self) -> None:
+        self._socket.close()
+        self.workbench.shelf.close()
+        self.workbench.runner.close()
+        self._scratch.cleanup()
 
     def stop(self) -> None:
         self._server.should_exit = True

@@ -3,6 +3,8 @@
 import re
 import threading
 import unicodedata
+from collections.abc import Iterator
+from contextlib import contextmanager
 from functools import cache
 from pathlib import Path
 
@@ -24,6 +26,15 @@ class NoSuchGalleryError(SamehandError):
     pass
 
 
+def _identity(path: Path) -> object:
+    """Differs once the file has been changed or replaced, by us or by anyone."""
+    try:
+        status = path.stat()
+    except OSError:
+        return object()
+    return path, status.st_ino, status.st_size, status.st_ctime_ns
+
+
 class Shelf:
     """With `gallery`, that one and those made beside it. Otherwise, the galleries in the current folder."""
 
@@ -34,6 +45,8 @@ class Shelf:
         found = [gallery.absolute()] if gallery else sorted(filter(is_gallery, self.folder.glob("*.gallery")))
         self._paths = {shown(path.name.removesuffix(".gallery")) or "gallery": path for path in found}
         self._runner, self._lock = runner, threading.Lock()
+        self._idle: tuple[object, Gallery] | None = None
+        self._idle_lock = threading.Lock()
         self._example = scratch / "example.gallery"
 
     @property
@@ -44,11 +57,33 @@ class Shelf:
     def example_name(self) -> str | None:
         return next((name for name, path in list(self._paths.items()) if path == self._example), None)
 
-    def open(self, name: str, runner: Runner | None = None) -> Gallery:
-        """For use on the calling thread."""
+    @contextmanager
+    def open(self, name: str, runner: Runner | None = None) -> Iterator[Gallery]:
+        """For the caller alone. It then stays open, so that the next search need not load it again."""
         if name not in self._paths:
             raise NoSuchGalleryError(f"There is no gallery called {name}. Choose another, or make it.")
-        return Gallery(self._paths[name], create=False, runner=runner or self._runner)
+        path = self._paths[name]
+        identity, gallery = _identity(path), None
+        with self._idle_lock:
+            if self._idle and self._idle[0] == identity:
+                (_, gallery), self._idle = self._idle, None
+        gallery = gallery or Gallery(path, create=False, runner=self._runner)
+        gallery.runner = runner or self._runner
+        try:
+            yield gallery
+        except BaseException:
+            gallery.close()
+            raise
+        self._keep_idle((identity, gallery))
+
+    def close(self) -> None:
+        self._keep_idle(None)
+
+    def _keep_idle(self, idle: tuple[object, Gallery] | None) -> None:
+        with self._idle_lock:
+            earlier, self._idle = self._idle, idle
+        if earlier:
+            earlier[1].close()
 
     def make(self, name: str) -> str:
         name = unicodedata.normalize("NFC", name).strip()
