@@ -5,17 +5,13 @@ python benchmarks/workbench.py [--data ../shared/data]
 
 import argparse
 import shutil
-import signal
-import subprocess
 import tempfile
-import time
-from collections.abc import Callable
 from pathlib import Path
 from statistics import median
 
-import httpx2
+from commands import client_of, serving
 from playwright.sync_api import sync_playwright
-from speed import SAMEHAND, report
+from speed import report, wall
 
 import samehand
 
@@ -37,27 +33,20 @@ WATCH = """() => {
 }"""
 
 
-def seconds(work: Callable[[], object]) -> float:
-    began = time.perf_counter()
-    work()
-    return time.perf_counter() - began
-
-
 def comparison(link: str, questioned: Path, known: Path) -> None:
-    address, token = link.split("/#token=")
     runner = samehand.Runner(isolate=True)
-    with httpx2.Client(headers={"Authorization": f"Bearer {token}"}, timeout=60, trust_env=False) as client:
+    with client_of(link) as client:
 
         def served() -> None:
             files = {"questioned": questioned.read_bytes(), "known": known.read_bytes()}
-            client.post(f"{address}/api/compare", files=files).raise_for_status()
+            client.post("compare", files=files).raise_for_status()
 
         ways = (
             served,
             lambda: samehand.compare(questioned, known),
             lambda: samehand.compare(questioned, known, runner=runner),
         )
-        rounds = [[seconds(way) for way in ways] for _ in range(3 + REPEATS)][3:]
+        rounds = [[wall(way, 1) for way in ways] for _ in range(3 + REPEATS)][3:]
     over_http, *direct = map(median, zip(*rounds, strict=True))
     for name, taken in zip(("the Python API", "the API with warm workers"), direct, strict=True):
         report(
@@ -79,8 +68,8 @@ def batch(link: str, scans: list[Path]) -> None:
             page.locator("section:visible input[type=file]").first.set_input_files(scans)
         page.evaluate(WATCH)
         page.get_by_role("button", name="Check the scripts").click()
-        taken = seconds(
-            lambda: page.get_by_role("button", name="Download the table").wait_for(timeout=300_000)
+        taken = wall(
+            lambda: page.get_by_role("button", name="Download the table").wait_for(timeout=300_000), 1
         )
         slowest = page.evaluate("slowest")
     print(
@@ -96,16 +85,9 @@ def main() -> None:
     with tempfile.TemporaryDirectory() as folder:
         with samehand.Gallery(Path(folder, "class.gallery")) as gallery:
             gallery.enroll(scans, writer_from_name=True)
-        command = [*SAMEHAND, "serve", gallery.path, "--port", "0", "--no-browser"]
-        with subprocess.Popen(
-            command, stdout=subprocess.PIPE, stderr=subprocess.DEVNULL, text=True
-        ) as server:
-            try:
-                link = server.stdout.readline().strip()
-                comparison(link, *scans[:2])
-                batch(link, scans)
-            finally:
-                server.send_signal(signal.SIGINT)
+        with serving(gallery.path) as link:
+            comparison(link, *scans[:2])
+            batch(link, scans)
 
 
 if __name__ == "__main__":

@@ -1,10 +1,12 @@
 """The manual's examples are run, on synthetic pages under the names that they use."""
 
 import ast
+import os
 import re
 import shlex
 import shutil
 from pathlib import Path
+from unittest.mock import Mock
 
 import pytest
 from PIL import Image
@@ -13,7 +15,9 @@ import samehand
 from samehand.api import describing
 from samehand.cli import main
 
-DOCS = Path(__file__).parents[2] / "docs"
+ROOT = Path(__file__).parents[2]
+DOCS = ROOT / "docs"
+BLOCK = re.compile(r"```(sh|python)\n(.*?)```", re.DOTALL)
 
 
 @pytest.fixture(scope="module")
@@ -52,23 +56,32 @@ def describing_once(describe, described={}):  # noqa: B006 (every copy of the de
     return remembered
 
 
+NOT_RUN_HERE = ("model-card", "networks", "studies")
+"""Their commands train on the research collections."""
+PAGES = [page for page in (ROOT / "README.md", *sorted(DOCS.glob("*.md"))) if BLOCK.search(page.read_text())]
+
+
 @pytest.mark.parametrize(
-    "page", ["case", "exam", "archive", "commands", "python", "privacy", "reports", "grouping"]
+    "page", [page for page in PAGES if page.stem not in NOT_RUN_HERE], ids=lambda page: page.stem
 )
 def test_examples_run(page, desk, tmp_path, monkeypatch):
     monkeypatch.chdir(shutil.copytree(desk, tmp_path / "desk"))
     # Starting workers for each of these small commands would take longer than the commands do.
     monkeypatch.setattr(samehand.Runner, "_executor", lambda self, *_: self._local_executor(in_process=True))
     monkeypatch.setattr(describing, "describe_document", describing_once(describing.describe_document))
-    blocks = re.findall(r"```(sh|python)\n(.*?)```", (DOCS / f"{page}.md").read_text(), re.DOTALL)
-    assert blocks
+    monkeypatch.setattr("samehand.web.server.Server.run", lambda server: server.close())
+    monkeypatch.setattr("samehand.cli.serve.Thread", Mock())
+    monkeypatch.setattr("signal.signal", Mock())
     names = {}
-    for language, block in blocks:
+    for language, block in BLOCK.findall(page.read_text()):
         if language == "python":
             exec(block, names)
             continue
         for line in block.splitlines():
-            program, *arguments = shlex.split(line)
+            program, *arguments = shlex.split(line, comments=True)
+            if program.startswith("scripts/"):  # CI runs them itself.
+                assert os.access(ROOT / program, os.X_OK)
+                continue
             with pytest.raises(SystemExit) as stop:
                 main(arguments)
             assert (program, stop.value.code) == ("samehand", 0), line
