@@ -135,6 +135,17 @@ def test_help_and_compare_load_only_what_they_need(note, synthetic_example):
     assert not modules_loaded("--help") & {"numpy", "rich"}
     loaded = modules_loaded("compare", note, synthetic_example.known / "synthetic-b")
     assert not loaded & {"scipy", "sklearn", "skimage", "numba", "matplotlib", "torch", "rich", "pypdfium2"}
+    assert sys.platform != "linux" or "pydantic" not in loaded
+
+
+@pytest.mark.parametrize(
+    ("options", "message"), [([], "Missing argument"), (["b", "--workers=0"], "--workers")]
+)
+def test_a_wrong_call_in_a_process_of_its_own_is_explained_once(options, message):
+    done = subprocess.run(
+        [sys.executable, "-m", "samehand", "compare", "a", *options], capture_output=True, text=True
+    )
+    assert (done.returncode, done.stdout, done.stderr.count(message)) == (2, "", 1)
 
 
 def test_no_gallery_is_made_until_there_is_something_to_keep(run, note, tmp_path):

@@ -8,12 +8,13 @@ import sys
 from collections.abc import Sequence
 from importlib import import_module
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, Any
 
 import typer
 
 import samehand
 from samehand.cli import output
+from samehand.cli.parsing import parsed_aside, run_alone
 from samehand.errors import SamehandError
 
 VERBS = (
@@ -32,6 +33,7 @@ VERBS = (
     "serve",
     "example",
 )
+_READING_VERBS = ("compare", "enroll", "identify", "verify", "cluster", "inspect", "embed", "evaluate")
 _OUTPUT_OPTIONS = ("--csv", "--scores", "--report", "--manifest", "--output", "-o")
 
 
@@ -52,6 +54,10 @@ def _samehand(
     """
 
 
+def _command(verb: str) -> Any:
+    return getattr(import_module(f"samehand.cli.{verb}"), verb)
+
+
 def build_app(verbs: Sequence[str] = VERBS) -> typer.Typer:
     # Rich's help pages take several times as long to load as everything else here.
     app = typer.Typer(
@@ -63,7 +69,7 @@ def build_app(verbs: Sequence[str] = VERBS) -> typer.Typer:
         context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 110},
     )
     for verb in verbs:
-        command = getattr(import_module(f"samehand.cli.{verb}"), verb)
+        command = _command(verb)
         if isinstance(command, typer.Typer):
             app.add_typer(command, name=verb)
         else:
@@ -89,6 +95,8 @@ def main(arguments: Sequence[str] | None = None) -> None:
         arguments = sys.argv[1:]
     try:
         _check_no_input_is_replaced(arguments)
+        if output.may_fork and sys.platform == "linux":
+            _run_if_well_formed(arguments)
         build_app([verb for verb in VERBS if verb in arguments[:1]] or VERBS)(list(arguments), "samehand")
     except KeyboardInterrupt:
         sys.exit(130)
@@ -97,6 +105,15 @@ def main(arguments: Sequence[str] | None = None) -> None:
             raise
         output.say(_explain(error))
         sys.exit(2)
+
+
+def _run_if_well_formed(arguments: Sequence[str]) -> None:
+    """The quick way to start a verb that reads pages. It returns only if it has not run."""
+    verb, *rest = arguments or [""]
+    if verb in _READING_VERBS and rest and not {"-h", "--help"} & set(rest):
+        command = _command(verb)
+        if values := parsed_aside(command, rest, meanwhile="samehand.api.describing"):
+            run_alone(lambda: command(**values))
 
 
 def _check_no_input_is_replaced(arguments: Sequence[str]) -> None:
