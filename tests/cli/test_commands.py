@@ -155,3 +155,7 @@ def test_no_gallery_is_made_until_there_is_something_to_keep(run, note, tmp_path
     assert not new.exists()
     failed, enrolled = run("enroll", new, bad, note, "--json").lines
     assert ("error" in failed, enrolled["status"], new.exists()) == (True, "enrolled", True)
+
+
+def test_a_gallery_given_as_a_page_is_named_for_what_it_is(run, gallery):
+    assert "This is a gallery" in run("identify", gallery, gallery).err

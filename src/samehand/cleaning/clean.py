@@ -23,7 +23,10 @@ STROKES_IN_A_WORD = 12
 BLANK = "The page is blank. Check that the written side was scanned."
 PRINT_ALONE = "The page holds print but no handwriting. Give a page that was written by hand."
 NO_WRITING = "The page has marks on it but no handwriting. Check that the written side was scanned."
-OTHER_SIDE = "The page is blank: its faint writing shows through from the other side. Scan that side."
+OTHER_SIDE = (
+    "The page is blank: its faint writing shows through from the other side. Scan that side or, if this is "
+    "the written one, scan it darker."
+)
 MAYBE_OTHER_SIDE = (
     "The writing is very faint, and may only show through from the other side. Check that the written side "
     "was scanned."

@@ -26,8 +26,8 @@ GLANCE, CLOSE_LOOK = 8, 48
 """Patches at each zoom."""
 SURE, TO_TURN, PLAIN = 2.0, 3.0, 3.5
 """Leads, in standard errors: to be sure of a page as it came, to turn it, and to look no further."""
-MIRRORED = 5.0
-"""The lead at which a page is refused. A backhand slant alone can reach `PLAIN`."""
+MIRRORED = 1.0
+"""The lead at which a faint page is refused. Little is needed, since few pens write so faintly."""
 
 
 @dataclass(frozen=True)

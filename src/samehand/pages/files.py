@@ -28,8 +28,13 @@ class PageFile(Protocol):
 def opened(content: Path | bytes | Excerpt) -> Iterator[PageFile]:
     with _stream(content) as stream:
         with disk_errors():
-            file_format = format_of(stream.read(HEAD_BYTES))
+            file_format = format_of(head := stream.read(HEAD_BYTES))
             stream.seek(0)
+        if head.startswith(b"SQLite format 3"):
+            raise DocumentError(
+                "This is a gallery or another database, not a page. Only cluster, embed, evaluate and train "
+                "take a gallery as a SOURCE."
+            )
         if file_format is None:
             raise DocumentError(f"The file is not an image or a PDF. Save the page as {FORMAT_NAMES}.")
         with decoder_errors():
