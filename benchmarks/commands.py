@@ -83,16 +83,15 @@ def measure(known: list[Document], asked: list[Document], folder: Path) -> None:
             partial(verb("compare"), asked[0], own),
             partial(http, "compare", questioned=asked[:1], known=own),
         )
-        for warm_up in (*comparing, partial(http, "report", questioned=asked[:1], known=own)):
-            warm_up()
-        run(*SAMEHAND, "compare", *pair[:2], "--report", page)  # Numba compiles once.
-        row(f"`compare`, 1 with {len(own)}", ["compare", *pair], *comparing)
-        row(
-            "The same with a report",
-            ["compare", *pair, "--report", page],
+        reporting = (
             lambda: samehand.write_report(comparing[0](), page, runner=runner),
             partial(http, "report", questioned=asked[:1], known=own),
         )
+        for warm_up in reporting:
+            warm_up()
+        run(*SAMEHAND, "compare", *pair[:2], "--report", page)  # Numba compiles once.
+        row(f"`compare`, 1 with {len(own)}", ["compare", *pair], *comparing)
+        row("The same with a report", ["compare", *pair, "--report", page], *reporting)
         for name, documents, listed in (
             ("enroll", known, known_list),
             ("identify", asked, asked_list),

@@ -18,6 +18,7 @@ from collections.abc import Callable
 from contextlib import closing
 from dataclasses import dataclass, replace
 from functools import cached_property, partial
+from multiprocessing import Pool
 from pathlib import Path
 from statistics import median
 
@@ -211,15 +212,18 @@ class Bench:
         for name, count in (("few", few), ("many", many)):
             rows = [f"pages/{number}.png,synthetic-{number // 2}" for number in range(count)]
             (self.folder / f"{name}.csv").write_text("\n".join(["path,writer", *rows]))
-        for number in range(many):
-            page = synthetic_page(number // 2, number, lines=2, dpi=150)
-            cv2.imwrite(str(self.folder / "pages" / f"{number}.png"), page)
+        with Pool() as pool:
+            pool.map(partial(write_small_page, self.folder / "pages"), range(many))
         (_, small), (seconds, large) = (
             run(*SAMEHAND, "enroll", self.folder / f"{name}.gallery", self.folder / f"{name}.csv")
             for name in ("few", "many")
         )
-        detail = f"{small:.0f} and {large:.0f} MB; {many / seconds:.0f} synthetic two-line pages a second"
+        detail = f"{small:.0f} and {large:.0f} MB; {many / seconds:.0f} synthetic one-line pages a second"
         report(f"Peak memory enrolling {many:,} pages against {few:,}", large / small, 1.2, "times", detail)
+
+
+def write_small_page(folder: Path, number: int) -> None:
+    cv2.imwrite(str(folder / f"{number}.png"), synthetic_page(number // 2, number, lines=1, dpi=120))
 
 
 def fill_with_synthetic_vectors(path: Path, count: int) -> None:
