@@ -6,7 +6,7 @@ from functools import cached_property
 import numpy as np
 
 from samehand.arrays import Array, Mask
-from samehand.ink.runs import Runs, ranges
+from samehand.ink.runs import Runs, first_reaching, ranges
 
 
 @dataclass(frozen=True, eq=False)
@@ -129,7 +129,7 @@ def _numbered(root: Array) -> Array:
 def _label(runs: Runs) -> tuple[Array, Array]:
     """Each run's component, and how many runs it touches in the row above."""
     start, stop, pitch = runs.end_to_end()
-    above = np.searchsorted(stop, start - pitch)
+    above = first_reaching(stop, start - pitch)
     reach = stop - pitch
     touches = start.take(above) <= reach
     contacts = touches.astype(np.intp)

@@ -9,7 +9,7 @@ import zlib
 import numpy as np
 
 from samehand.arrays import Array, Arrays, Mask
-from samehand.ink.runs import Runs
+from samehand.ink.runs import Runs, first_reaching
 
 _FURTHEST_STEP = 15
 """A run whose end moves by more from one row to the next is cheaper to tell afresh."""
@@ -20,7 +20,7 @@ _ESCAPE = -128
 def pack_mask(mask: Mask) -> Arrays:
     runs = Runs.of(mask)
     start, stop, pitch = runs.end_to_end()
-    above = np.searchsorted(stop, start - pitch)
+    above = first_reaching(stop, start - pitch)
     left, right = start - start.take(above) - pitch, stop - stop.take(above) - pitch
     follows = (np.maximum(np.abs(left), np.abs(right)) <= _FURTHEST_STEP) & (above < np.arange(len(runs)))
     carried, fresh = np.flatnonzero(follows), np.flatnonzero(~follows)

@@ -75,6 +75,13 @@ class Runs:
         return mask
 
 
+def first_reaching(stops: Array, places: Array) -> Array:
+    """`np.searchsorted` for places that ascend too, where merging the two takes half the time."""
+    merged = np.concatenate([2 * places, 2 * stops + 1])
+    merged.sort(kind="stable")
+    return np.flatnonzero(merged & 1 == 0) - np.arange(len(places))
+
+
 def ranges(starts: Array, lengths: Array) -> Array:
     """The ranges of the given starts and lengths, one after another."""
     ends = np.cumsum(lengths)
