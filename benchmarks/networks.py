@@ -18,27 +18,37 @@ from multiprocessing import Pool
 from pathlib import Path
 
 import numpy as np
+import safetensors.numpy
 
 import samehand
 from samehand.api.runner import Runner
+from samehand.arrays import under
+from samehand.evidence.metrics import equal_error_rate
 from samehand.methods import registry
 from samehand.methods.base import FitSettings, Sample
-from samehand.networks.patches import PatchedInk
+from samehand.networks.patches import PatchedInk, spread
 from samehand.pages.sources import find_documents
+from samehand.studies.styled import by_writer
 from samehand.studies.workspace import writings
 
-HANDCRAFTED = ["macro-micro", "hinge", "keypoint-direction"]
 NINE_TUPLE = {"variants": 0, "training": "s,m,f,smf"}
 FROZEN = {"trunk": "frozen", "padding": "no"}
 STUDIES = {
-    "handcrafted": (HANDCRAFTED, {"variants": 0}),
-    "handcrafted-whole": (HANDCRAFTED, {}),
+    "handcrafted": (["macro-micro", "hinge", "keypoint-direction"], {}),
     "default": (["default"], {"variants": 0}),
-    "basic": (["basic-allo-mean", "basic-allo-scalar-mean"], NINE_TUPLE | {"epochs": 4, "steps": 900}),
+    "basic": (["basic-allo-mean", "basic-allo-scalar-mean"], NINE_TUPLE | {"epochs": 4, "steps": 500}),
     "vgg16": (
         ["vgg16-allo-mean"],
-        FROZEN | {"variants": 0, "training": "s,f", "testing": "s,f", "writers": 16, "patches": 48},
+        NINE_TUPLE | FROZEN | {"side": 128, "writers": 16, "patches": 48, "batch": 48},
     ),
+}
+LEARNING = {
+    "basic": {"side": 116, "steps": 60},
+    "squeezenet": {"steps": 75},
+    "googlenet": {"steps": 40},
+    "xception": {"steps": 25},
+    "resnet101": {"steps": 25},
+    "vgg16": {"weights": "imagenet", "epochs": 1, "steps": 16, "rate": 0.003},
 }
 
 
@@ -91,7 +101,7 @@ def variability(name, data, out):
 
 def pretraining(data, out):
     collection, reference = halves(data, out)
-    options = {"variants": 0, "training": "s,m,f", "epochs": 2, "steps": 150, "patches": 150}
+    options = {"variants": 0, "training": "s,m,f", "epochs": 2, "steps": 150, "patches": 400}
     methods = ["basic-allo-mean"]
     show(
         samehand.study(
@@ -110,10 +120,18 @@ def speed(data, out):
         print(half.stem, samehand.study("speed", half, out=out / f"speed-{half.stem}").headline)
 
 
+def other_peoples_trunk(data, out):
+    """The clusterers need a trained trunk, and the basic network has no ImageNet weights."""
+    if not (path := out / "basic-char.safetensors").exists():
+        method = registry.create("basic-char-mean", {"epochs": "2", "steps": "250"})
+        method.fit(paragraphs(data, "known.csv", method, 50), FitSettings())
+        safetensors.numpy.save_file(under("front.trunk", method.fitted_arrays()), path)
+    return path
+
+
 def styles(data, out):
     collection, reference = halves(data, out)
-    options = {"trunk": "frozen", "side": 112, "patches": 6, "clusterings": 15}
-    methods = ["vgg16-char-major"]
+    methods, options = ["basic-char-major"], {"weights": other_peoples_trunk(data, out), "epochs": 4}
     show(
         samehand.study(
             "styles", collection, reference=reference, out=out / "styles", methods=methods, options=options
@@ -170,9 +188,7 @@ def throughput(data, out):
             fitting.sources[0].draw(np.random.default_rng(0), labels.numpy(), fitting.bag)
         )
         patches, labels = patches.to(devices.device()), labels.to(devices.device())
-        optimiser = torch.optim.SGD(
-            lesson.network.parameters(), 0.001, loop.MOMENTUM, weight_decay=loop.WEIGHT_DECAY
-        )
+        optimiser = loop.optimiser_of(list(lesson.network.parameters()), 0.001)
         seconds = np.zeros((3, 2))
         for turn in seconds:
             began = time.process_time()
@@ -194,22 +210,21 @@ def throughput(data, out):
 
 
 def learning(data, out):
-    """Each of the 24 for a few steps on an easy task: three writers, each from another collection."""
+    """Each of the 24 for a few steps on an easy task: four writers, each from another collection."""
     names = [name for name in registry.METHODS if registry.is_network(name) and "scalar" not in name]
-    names.sort(key=lambda name: name.startswith("vgg16"))
     with Pool() as pool:
         for line in pool.imap(partial(_learn, data, out), names):
             print(line, flush=True)
 
 
 @cache
-def _three_writers(data, patch):
+def _four_writers(data, patch):
     method, pages = registry.create(f"basic-{patch}-mean"), []
-    for collection in ("speeds.csv", "two-scripts.csv", "arabic.csv"):
-        first, *others = find_documents(data / collection)
-        second = next(other for other in others if other.writer == first.writer)
-        pages.append([method.describe(writings(document)[0]) for document in (first, second)])
-    return pages
+    for collection in ("speeds.csv", "two-scripts.csv", "arabic.csv", "english.csv"):
+        writers = by_writer(find_documents(data / collection)).values()
+        documents = next(own for own in writers if len(own) > 1)[:2]
+        pages.append([method.describe(writings(document)[0]) for document in documents])
+    return list(zip(*pages, strict=True))
 
 
 def _learn(data, out, name):
@@ -218,31 +233,27 @@ def _learn(data, out, name):
     torch.set_num_threads(1)
     if (kept := out / f"learning-{name}.txt").exists():
         return kept.read_text()
-    architecture, patch, _ = name.split("-")
-    options = {
-        "epochs": "3",
-        "steps": "6",
-        "batch": "16",
-        "patches": "32",
-        "side": "64",
-        "weights": "random",
-    }
-    options |= {
-        "basic": {"side": "116", "steps": "30"},
-        "vgg16": {"weights": "imagenet", "epochs": "1", "steps": "4"},
-    }.get(architecture, {})
-    method, pages = registry.create(name, options), _three_writers(data, patch)
-    method.fit(
-        [Sample(first, str(writer), str(writer)) for writer, (first, _) in enumerate(pages)], FitSettings()
-    )
-    quarters = [
-        second | {"centres": part} for _, second in pages for part in np.array_split(second["centres"], 4)
+    architecture, patch, strategy = name.split("-")
+    options = {"epochs": 2, "batch": 16, "patches": 48, "side": 64, "weights": "random"}
+    options = {key: str(value) for key, value in (options | LEARNING[architecture]).items()}
+    method, (known, new) = registry.create(name, options), _four_writers(data, patch)
+    method.fit([Sample(page, str(writer), str(writer)) for writer, page in enumerate(known)], FitSettings())
+    passages = [
+        PatchedInk.pages_in(page)[0].only(part[spread(len(part), min(12, len(part)))]).arrays()
+        for page in new
+        for part in np.array_split(np.arange(len(page["centres"])), 6)
     ]
-    right = method.rank(quarters).argmax(axis=1) == np.arange(len(quarters)) // 4
+    truth = np.arange(len(passages)) // 6
     before, *after = method.network.losses["front"]
-    tally = f"{right.sum()} of {len(right)} right"
-    kept.write_text(f"{method.label}: validation loss {before:.2f} to {min(after):.2f}; {tally}")
-    return kept.read_text()
+    line = f"{method.label}: loss {before:.2f} to {min(after):.2f}, "
+    line += f"{(method.rank(passages).argmax(axis=1) == truth).sum()} of {len(truth)} right"
+    if strategy == "mean":
+        scores, same = method.compare_all(passages, known), truth[:, None] == np.arange(len(known))
+        before, *after = method.network.losses["twin tops"]
+        line += f"; twins: loss {before:.3f} to {min(after):.3f}, "
+        line += f"EER {100 * equal_error_rate(scores[same], scores[~same]):.0f}%"
+    kept.write_text(line)
+    return line
 
 
 PARTS = {part.__name__: part for part in (identify, throughput, learning, pretraining, speed, styles)}

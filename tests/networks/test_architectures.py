@@ -55,17 +55,20 @@ def test_every_front_takes_the_papers_patches(architecture, patch):
 @pytest.mark.parametrize("inked", [0.02, 0.5])
 def test_the_basic_networks_short_cuts_equal_plain_convolution_and_pooling(patch, side, inked):
     torch.manual_seed(0)
-    trunk, patches = basic.basic_trunk(patch), (torch.rand(3, side, side) < inked).to(torch.uint8)
+    trunk, patches = basic.basic_trunk(patch), (torch.rand(8, side, side) < inked).to(torch.uint8)
     maps, sizes = patches[:, None].float(), []
     for layer in trunk:
         if isinstance(layer, torch.nn.Conv2d):
             maps = torch.nn.functional.conv2d(maps, layer.weight, layer.bias, layer.stride, layer.padding)
             sizes.append(tuple(maps.shape[1:]))
-            maps = torch.nn.functional.max_pool2d(maps.relu(), 2)
-    assert sizes == [(8, 56, 56), (32, 12, 12), (512, 2, 2)]
+            maps = torch.nn.functional.max_pool2d(maps, 2)
+            maps = maps.relu() if layer is trunk[0] else maps
+        elif not isinstance(layer, torch.nn.MaxPool2d):
+            maps = layer(maps)
+    assert sizes == [(8, 56, 56), (64, 12, 12), (512, 2, 2)]
 
-    weights = torch.randn(3, 512)
-    outputs = (trunk(patches), maps.flatten(1))
+    weights = torch.randn(8, 512)
+    outputs = (trunk(patches), maps)
     torch.testing.assert_close(*outputs, atol=1e-4, rtol=1e-4)
     gradients = [torch.autograd.grad((own * weights).sum(), trunk.parameters()) for own in outputs]
     torch.testing.assert_close(*gradients, atol=1e-3, rtol=1e-3)
@@ -87,3 +90,13 @@ def test_squeezenet_bypasses_the_fire_modules_that_keep_their_width():
 @pytest.mark.parametrize(("architecture", "widths"), [("basic", [256, 7]), ("xception", [4096, 4096, 7])])
 def test_the_rears_have_their_dense_layers(architecture, widths):
     assert [layer.out_features for layer in architectures.rear(architecture, 10, 7)[::2]] == widths
+
+
+@pytest.mark.parametrize("architecture", ["basic", "xception", "vgg16"])
+def test_a_rear_starts_as_the_nearest_mean(architecture):
+    torch.manual_seed(0)
+    examples, labels, asked = torch.randn(40, 9), torch.arange(40) % 10, torch.randn(50, 9)
+    rear = architectures.rear(architecture, 9, 10)
+    architectures.start_as_nearest_mean(rear, examples, labels)
+    cosines = torch.cosine_similarity(asked[:, None], examples.view(4, 10, 9).mean(0), dim=-1)
+    assert torch.equal(rear(asked).argsort(1), cosines.argsort(1))

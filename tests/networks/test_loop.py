@@ -87,3 +87,16 @@ def test_the_margin_is_the_mean_squared_distance_of_balanced_pairs():
 def test_most_patches_win_over_one_sure_patch_and_confidence_breaks_a_tie():
     assert model.majority(torch.tensor([[0.1, 0], [0.1, 0], [0, 99]])).argmax() == 0
     assert model.majority(torch.tensor([[0.1, 0], [0, 99]])).argmax() == 1
+
+
+def test_whitening_damps_what_a_change_of_size_changes():
+    torch.manual_seed(0)
+    labels = torch.arange(400) % 8
+    examples = (5 + torch.randn(8, 2)[labels] + 0.1 * torch.randn(400, 2)) ** 2
+    resized = torch.tensor([[[25.0, 25], [49, 25]]])
+    gains = []
+    for pairs in (None, resized):
+        layer = model.Whitening(2)
+        layer.fit(examples, labels, 400, pairs)
+        gains.append(layer.matrix.norm(dim=1))
+    assert gains[1][0] < gains[0][0] / 4 and gains[1][1] > gains[0][1] * 0.7

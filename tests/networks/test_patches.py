@@ -21,6 +21,16 @@ def test_a_patch_is_the_crop_around_its_centre_with_paper_past_the_edge(seed, he
         assert np.array_equal(patch, np.pad(mask, 40)[top : top + side, left : left + side])
 
 
+@given(st.floats(0.7, 1.4), st.floats(0.7, 1.4), st.floats(-0.3, 0.3), st.integers(-15, 15))
+def test_a_warp_moves_ink_about_the_patchs_centre(wider, taller, slant, down):
+    mask, patch = np.zeros((100, 100), np.uint8), np.zeros((1, 80, 80), np.uint8)
+    mask[48 + down : 53 + down, 58:63] = 255
+    ink = PatchedInk.of(mask, np.array([[50, 50]]))
+    ink.cut(ink.centres, patch, np.array([wider, taller, slant]))
+    wanted = (40 + down * taller, 40 + (10 - slant * down) * wider)
+    assert np.argwhere(patch[0]).mean(axis=0) == pytest.approx(wanted, abs=0.8)
+
+
 def test_pooled_pages_come_apart_again_however_they_were_pooled(hatching):
     method, pages = registry.create("basic-allo-mean"), [hatching(writer, 0) for writer in range(3)]
     pooled = method.pool([method.pool(pages[:2]), pages[2]])

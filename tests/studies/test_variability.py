@@ -9,6 +9,7 @@ from samehand.api.runner import Runner
 from samehand.api.study import study
 from samehand.cleaning.writing import Writing
 from samehand.errors import SamehandError
+from samehand.features.parts import parts_of
 from samehand.studies import clusterers, halves, speed, styles, variability_samples, variability_trial
 from samehand.studies.styled import STYLES
 from samehand.studies.variability_tables import NINE, borda_ranks, nine_tuple
@@ -66,6 +67,19 @@ def test_half_pages_share_no_ink_and_lose_none(synthetic_page):
     top, bottom = (np.count_nonzero(half.mask) for half in halves.half_pages(writing))
     assert top + bottom == np.count_nonzero(writing.mask)
     assert 0.5 < top / bottom < 2
+
+
+def test_a_variants_lines_words_and_characters_hold_just_its_own_ink(synthetic_page):
+    half = Writing.of(255 * (synthetic_page(0, lines=2) < 128).astype(np.uint8))
+    _, *variants = halves.with_variants(half, 2, 1, np.random.default_rng(0))
+    for variant in variants:
+        layout, wanted = parts_of(variant).layout, parts_of(half).layout.mask & variant.mask
+        assert wanted.sum() < parts_of(half).layout.mask.sum()
+        for pieces in (layout.lines, layout.words, layout.characters):
+            drawn = np.zeros_like(wanted)
+            for piece in pieces:
+                drawn[piece.rows, piece.columns] = 255
+            assert np.array_equal(drawn, wanted)
 
 
 def test_no_variant_of_a_half_page_crosses_a_split(run, rows, monkeypatch):
@@ -232,7 +246,9 @@ def test_styles_finds_plain_styles_and_writes_a_manifest_that_variability_accept
     def knowing_pens(method, descriptions, settings):
         """An untrained trunk's features say little, so add what a pretrained one would see at once."""
         pens = np.array([np.median(np.diff(page["runs"])) for page in descriptions])
-        return patch_features(method, descriptions, settings) + np.log(pens)[:, None, None]
+        features = patch_features(method, descriptions, settings)
+        features[..., :3] += 30 * np.eye(3)[pens.argsort().argsort() * 3 // len(pens), None]
+        return features
 
     monkeypatch.setattr(styles.NetworkMethod, "patch_features", knowing_pens)
     rows = []

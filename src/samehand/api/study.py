@@ -10,14 +10,14 @@ from importlib.metadata import version
 from pathlib import Path
 from typing import Any
 
-from samehand.api.describing import Sources, note
+from samehand.api.describing import Sources, note, within_reach
 from samehand.api.results import Failure, Result, cell, columns_of, plain
 from samehand.api.runner import Runner
 from samehand.api.saving import replacing, write_csv
 from samehand.cleaning.clean import CLEANING_VERSION
 from samehand.errors import DocumentError, SamehandError
 from samehand.pages.document import Document, shown
-from samehand.pages.reading import list_pages, packed
+from samehand.pages.reading import list_pages
 from samehand.pages.sources import find_documents
 from samehand.studies.study import Findings, Request, Table
 from samehand.studies.workspace import Workspace
@@ -109,8 +109,7 @@ def study(
 
 
 def _documents(source: Sources, runner: Runner) -> list[Document]:
-    documents = find_documents(source, note=note)
-    return [packed(document) for document in documents] if runner.scheduler else documents
+    return list(within_reach(find_documents(source, note=note), runner))
 
 
 def _settings(name: str, request: Request) -> dict[str, Any]:

@@ -17,6 +17,8 @@ _FEATURES = {
     "resnet101": 2048,
 }
 _HIDDEN_LAYERS = {"basic": (256,), "xception": (4096, 4096)}
+_SHARPNESS = 16
+"""Logits for each unit of cosine."""
 _BYPASSED_FIRES = (4, 7, 9, 12)
 """Where fire3, fire5, fire7 and fire9 stand in torchvision's SqueezeNet 1.0."""
 
@@ -56,9 +58,35 @@ def rear(architecture: str, features: int, writers: int) -> nn.Sequential:
     return nn.Sequential(*layers, nn.Linear(widths[-1], writers))
 
 
-def patch_rear(architecture: str, features: int, writers: int) -> nn.Sequential:
-    """The rear through which a front learns. The front's features come in at no particular scale."""
-    return nn.Sequential(nn.BatchNorm1d(features), *rear(architecture, features, writers))
+def patch_rear(options: NetworkOptions, features: int, writers: int) -> nn.Sequential:
+    """The rear through which a front learns. The front's features come in at no particular scale.
+
+    Only `major` keeps it. For the means it has no hidden layer, which leaves all the learning to the front.
+    """
+    whole = options.strategy == "major"
+    layers = rear(options.architecture, features, writers) if whole else [nn.Linear(features, writers)]
+    return nn.Sequential(nn.BatchNorm1d(features), *layers)
+
+
+@torch.no_grad()
+def start_as_nearest_mean(layers: nn.Sequential, examples: Tensor, labels: Tensor) -> None:
+    """Set a `rear` to name the writer whose mean example is nearest in angle. The examples are whitened.
+
+    From random weights it would fit a writer's one page in any of many ways, and most are worse than this.
+    """
+    *hidden, last = (layer for layer in layers if isinstance(layer, nn.Linear))
+    sums = nn.functional.one_hot(labels, last.out_features).T.float() @ examples
+    weights = nn.functional.normalize(sums, dim=1) * _SHARPNESS / examples.shape[1] ** 0.5
+    if hidden:
+        # Two ReLUs carry each number, one for each sign. The other units start with no say.
+        carried = min(examples.shape[1], hidden[0].out_features // 2)
+        for layer in hidden:
+            layer.weight[: 2 * carried], layer.bias[: 2 * carried] = 0, 0
+            layer.weight[: carried if layer is hidden[0] else 2 * carried].fill_diagonal_(1)
+        hidden[0].weight[carried : 2 * carried] = -hidden[0].weight[:carried]
+        weights = torch.cat([weights[:, :carried], -weights[:, :carried]], dim=1)
+    last.weight.zero_()[:, : weights.shape[1]] = weights
+    last.bias.zero_()
 
 
 def _trunk(options: NetworkOptions) -> nn.Module:

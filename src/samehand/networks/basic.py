@@ -5,18 +5,36 @@ from torch import Tensor, nn
 
 from samehand.networks.first_stage import MAPS, FirstStage
 
+_THRESHOLD = 1.0
+"""In standard deviations."""
+
 
 def basic_trunk(patch: str) -> nn.Sequential:
-    """8 maps of 56 and 28 pixels a side, 32 of 12 and 6, and 512 of 2 and 1.
+    """8 maps of 56 and 28 pixels a side, 64 of 12 and 6, and 512 of 2 and 1.
 
     The 512 features are so many kinds of shape, not a few kinds at many places, which a mean over patches
     would blur into one another. Pooling before each ReLU gives the same result for less work.
     """
-    first = FirstStage(*((2, 0) if patch == "char" else (1, 1)))
-    second, third = nn.Conv2d(MAPS, 32, 5, stride=2), _ThirdStage(32, 512, 5)
-    for convolution in (first, second, third):
-        nn.init.kaiming_normal_(convolution.weight, nonlinearity="relu")
-    return nn.Sequential(first, nn.ReLU(), second, nn.MaxPool2d(2), nn.ReLU(), third, nn.ReLU(), nn.Flatten())
+    return nn.Sequential(
+        FirstStage(*((2, 0) if patch == "char" else (1, 1))),
+        nn.Conv2d(MAPS, 64, 5, stride=2),
+        nn.MaxPool2d(2),
+        nn.BatchNorm2d(64),
+        nn.ReLU(),
+        _ThirdStage(64, 512, 5),
+        nn.Flatten(),
+        _RareShapes(512, affine=False),
+    )
+
+
+class _RareShapes(nn.BatchNorm1d):
+    """The last ReLU, with each feature's threshold held above its mean, so that it marks a few patches.
+
+    Left to learn their own thresholds, half of the features never fire.
+    """
+
+    def forward(self, features: Tensor) -> Tensor:
+        return (super().forward(features.float()) - _THRESHOLD).relu()
 
 
 class _ThirdStage(nn.Conv2d):

@@ -12,7 +12,9 @@ from samehand.networks.patches import PatchedInk, spread
 
 _HELD_OUT = 8
 """Without validation pages, the last of this many parts of each page is held out."""
-_JITTER = 2
+_JITTER = 4
+_WARP_DEVIATIONS = np.array([0.07, 0.04, 0.05])
+"""Of the log of the size, the log of the stretch, and the slant's tangent: as a hand varies between pages."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -21,6 +23,8 @@ class Group:
 
     label: int
     variants: tuple[PatchedInk, ...]
+    size: float = 1.0
+    """How many times as large `cut` draws the writing."""
 
     @property
     def digest(self) -> str:
@@ -35,7 +39,8 @@ class Group:
         for turn, ink in enumerate(self.variants):
             own = np.flatnonzero(places % len(self.variants) == turn)
             squares = np.zeros((len(own), side, side), np.uint8)
-            ink.cut(ink.centres[spread(len(ink), count)[places[own]]], squares)
+            centres = ink.centres[spread(len(ink), count)[places[own]]]
+            ink.cut(centres, squares, np.array([self.size, self.size, 0.0]))
             patches[own] = squares
         return patches
 
@@ -61,12 +66,15 @@ class PatchSource:
         self.labels = np.array(sorted(self.inks))
 
     def draw(self, random: np.random.Generator, labels: Array, size: int) -> Array:
-        """For each label in turn, `size` patches of one of its samples."""
+        """For each label in turn, `size` patches of one of its samples, all warped alike."""
         patches = np.zeros((len(labels), size, self.side, self.side), np.uint8)
         samples, places = random.random(len(labels)).tolist(), random.random((len(labels), size))
         jitter = random.integers(-_JITTER, _JITTER + 1, (len(labels), size, 2), np.int32)
+        scale, stretch, slant = (random.normal(size=(len(labels), 3)) * _WARP_DEVIATIONS).T
+        warps = np.column_stack([np.exp(scale + stretch), np.exp(scale - stretch), slant])
         for bag, label in enumerate(labels.tolist()):
             own = self.inks[label]
             ink = own[int(samples[bag] * len(own))]
-            ink.cut(ink.centres[(places[bag] * len(ink)).astype(np.intp)] + jitter[bag], patches[bag])
+            centres = ink.centres[(places[bag] * len(ink)).astype(np.intp)] + jitter[bag]
+            ink.cut(centres, patches[bag], warps[bag])
         return patches.reshape(-1, self.side, self.side)

@@ -13,7 +13,7 @@ from torch import Tensor
 
 from samehand.errors import SamehandError
 
-_FORMAT = 1
+_FORMAT = 2
 
 
 def digest(*parts: object) -> str:
@@ -54,15 +54,3 @@ class Checkpoints:
                 f"A checkpoint cannot be written in {self.folder} ({error}). "
                 "Free some space, and run this again."
             ) from error
-
-
-def prefixed(prefix: str, tensors: dict[str, Tensor]) -> dict[str, Tensor]:
-    return {f"{prefix}.{key}": tensor for key, tensor in tensors.items()}
-
-
-def under(prefix: str, tensors: dict[str, Tensor]) -> dict[str, Tensor]:
-    return {
-        key.removeprefix(f"{prefix}."): value
-        for key, value in tensors.items()
-        if key.startswith(f"{prefix}.")
-    }

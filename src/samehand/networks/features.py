@@ -41,7 +41,7 @@ class FeatureReader:
         the mean of each run of neighbouring patches, a word or so. `patches` has every patch's features.
         """
         options, count = self.options, group.patch_count(self.options.patches)
-        name = f"features-{digest(self.front_name, group.digest, count)}"
+        name = f"features-{digest(self.front_name, group.digest, group.size, count)}"
         stored = self.checkpoints.load(name) or {}
         if stored.keys() >= {"mean", *details}:
             return stored
@@ -77,6 +77,9 @@ class FeatureCache:
 
     def put(self, group: int, rows: Tensor) -> None:
         self.rows[self.starts[group] : self.starts[group] + self.counts[group]] = rows.float().numpy()
+
+    def of(self, group: int) -> Tensor:
+        return torch.tensor(self.rows[self.starts[group] : self.starts[group] + self.counts[group]])
 
     def _groups(self, random: np.random.Generator, labels: Array) -> Array:
         places = np.searchsorted(self.labels, labels)

@@ -15,10 +15,12 @@ from samehand.arrays import Array
 MAPS, _FILTER = 8, 5
 _SUMS = 4 * MAPS
 """Each map at each of a pooled cell's four places."""
+_SILENT = 255
+"""In place of the sum that won, where the ReLU let none through."""
 
 
 class FirstStage(nn.Conv2d):
-    """Eight maps of 56 x 56 from 5 x 5 filters, max-pooled to 28 x 28."""
+    """Eight maps of 56 x 56 from 5 x 5 filters, max-pooled to 28 x 28, and their ReLU."""
 
     def __init__(self, stride: int, padding: int) -> None:
         super().__init__(1, MAPS, _FILTER, stride, padding)
@@ -34,7 +36,7 @@ class FirstStage(nn.Conv2d):
         return pooled.permute(0, 3, 1, 2)
 
     def by_convolution(self, patches: Tensor) -> Tensor:
-        return nn.functional.max_pool2d(super().forward(patches[:, None].float()), 2)
+        return nn.functional.max_pool2d(super().forward(patches[:, None].float()), 2).relu()
 
 
 def _table(filters: Tensor, stride: int) -> Tensor:
@@ -50,15 +52,15 @@ class _Pooled(torch.autograd.Function):
     @staticmethod
     def forward(context: Any, table: Tensor, bias: Tensor, patterns: Array) -> Tensor:
         pooled, cells, winners = _pool(table.detach().numpy(), bias.detach().numpy(), patterns)
-        context.kept = (table.shape, patterns, cells, winners)
+        context.kept = (table.shape, bias.detach().numpy() > 0, patterns, cells, winners)
         return torch.from_numpy(pooled)
 
     @staticmethod
     def backward(context: Any, gradient: Tensor) -> tuple[Tensor, Tensor, None]:
-        shape, patterns, cells, winners = context.kept
+        shape, blank_fires, patterns, cells, winners = context.kept
         of_table, of_bias = torch.zeros(shape), torch.zeros(MAPS)
         of_cells = gradient.contiguous().numpy().reshape(-1, MAPS)
-        _spread(of_cells, patterns, cells, winners, of_table.numpy(), of_bias.numpy())
+        _spread(of_cells, blank_fires, patterns, cells, winners, of_table.numpy(), of_bias.numpy())
         return of_table, of_bias, None
 
 
@@ -98,7 +100,7 @@ def _pool(table: Array, bias: Array, patterns: Array) -> tuple[Array, Array, Arr
     sums, inked = np.empty(_SUMS, np.float32), 0
     for cell in range(len(flat)):
         for own in range(MAPS):
-            pooled[cell, own] = bias[own]
+            pooled[cell, own] = max(bias[own], 0)
         cells[inked] = cell
         inked += flat[cell] != 0
     for place in range(inked):
@@ -114,20 +116,35 @@ def _pool(table: Array, bias: Array, patterns: Array) -> tuple[Array, Array, Arr
             for other in range(own + MAPS, _SUMS, MAPS):
                 winner = other if sums[other] > best else winner
                 best = max(best, sums[other])
-            pooled[cell, own] += best
-            winners[place, own] = winner
+            best += bias[own]
+            pooled[cell, own] = max(best, 0)
+            winners[place, own] = winner if best > 0 else _SILENT
     return pooled.reshape((*patterns.shape, MAPS)), cells[:inked], winners
 
 
 @njit(cache=True, fastmath=True)
 def _spread(
-    gradient: Array, patterns: Array, cells: Array, winners: Array, table: Array, bias: Array
+    gradient: Array,
+    blank_fires: Array,
+    patterns: Array,
+    cells: Array,
+    winners: Array,
+    table: Array,
+    bias: Array,
 ) -> None:
     flat = patterns.reshape(-1)
-    for own in range(MAPS):
-        bias[own] = gradient[:, own].sum()
+    of_blank, passed, sums = np.zeros(MAPS, np.float32), np.empty(MAPS, np.float32), np.empty(MAPS, np.uint8)
+    for cell in range(len(flat)):
+        blank = np.float32(flat[cell] == 0)
+        for own in range(MAPS):
+            of_blank[own] += blank * gradient[cell, own]
+    bias += of_blank * blank_fires
     for place, cell in enumerate(cells):
+        for own in range(MAPS):
+            passed[own] = gradient[cell, own] * (winners[place, own] != _SILENT)
+            sums[own] = winners[place, own] % _SUMS
+            bias[own] += passed[own]
         for y in range(len(table)):
             pattern = np.uint8(flat[cell] >> 8 * y)
             for own in range(MAPS if pattern else 0):
-                table[y, pattern, winners[place, own]] += gradient[cell, own]
+                table[y, pattern, sums[own]] += passed[own]

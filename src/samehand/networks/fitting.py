@@ -8,12 +8,13 @@ from functools import partial
 import numpy as np
 import torch
 from torch import Tensor, nn
+from torch.optim.swa_utils import update_bn
 
-from samehand.arrays import Array, Arrays
+from samehand.arrays import Array, Arrays, under
 from samehand.networks import siamese
-from samehand.networks.architectures import patch_rear
+from samehand.networks.architectures import patch_rear, start_as_nearest_mean
 from samehand.networks.batches import Group, PatchSource
-from samehand.networks.checkpoints import Checkpoints, digest, digest_of_tensors, under
+from samehand.networks.checkpoints import Checkpoints, digest, digest_of_tensors
 from samehand.networks.devices import device, memory_advice, mixed_precision, seeded
 from samehand.networks.features import FeatureCache, passage_count
 from samehand.networks.loop import Lesson, train
@@ -28,9 +29,12 @@ LEAST_STEPS = 50
 _CACHED_EPOCHS, _CACHED_STEPS, _CACHED_BATCH = 4, 100, 128
 _CACHED_RATE = 0.1
 _WHITENING_BATCHES = 64
+_LEAST_EXAMPLES = 16
+"""Of each writer, to whiten with."""
 _PASSAGES_IN_BAG = 8
 _TWIN_WRITERS = 64
-_PATCHES_IN_BAG = 8
+_PATCHES_IN_BAG = 16
+_MOST_RESIZED, _RESIZING = 96, 1.15
 
 
 @dataclass(frozen=True)
@@ -58,7 +62,7 @@ def starting_features(
     options = replace(options, trunk="frozen", twins="last")
     with memory_advice(options.batch):
         with seeded(seed):
-            network = _starting_network(options, 2, None)
+            network = _starting_network(options, [Group(0, tuple(own)) for own in pages], seed)
         network.fix_front(checkpoints)
         for own in pages:
             # With their passages, the same features then serve a fit with a frozen trunk.
@@ -67,14 +71,21 @@ def starting_features(
             yield patches[spread(len(patches), options.patches)].half().numpy()
 
 
-def _starting_network(options: NetworkOptions, writers: int, earlier: Arrays | None) -> WriterNetwork:
+def _starting_network(
+    options: NetworkOptions, groups: Sequence[Group], seed: int, earlier: Arrays | None = None
+) -> WriterNetwork:
     if earlier is None:
         weights = starting_weights(options)
     else:
         weights = under("front.trunk", {key: torch.tensor(array) for key, array in earlier.items()})
-    network = WriterNetwork(options, writers)
+    network = WriterNetwork(options, max(2, 1 + max(group.label for group in groups)))
     if weights is not None:
         load_into(network.front.trunk, weights, options)
+    elif options.frozen:
+        # Nothing else would tell its batch normalisation what ink is like, and every feature would be 0.
+        source, random = PatchSource(groups, options.patch_side), np.random.default_rng(seed)
+        drawn = (source.draw(random, random.choice(source.labels, options.batch), 1) for _ in range(8))
+        update_bn(map(torch.from_numpy, drawn), network.front, device())
     return network
 
 
@@ -96,8 +107,10 @@ class Fitting:
         self.bag = 1 if options.strategy == "major" else max(1, min(_PATCHES_IN_BAG, options.batch // 8))
         self.passages = sum(passage_count(group.patch_count(options.patches)) for group in course.training)
         self.cached_steps = min(_CACHED_STEPS, 2 * self.steps)
+        self.resized = spread(len(course.training), min(_MOST_RESIZED, math.ceil(len(course.training) / 2)))
+        read.append(sum(course.training[place].patch_count(options.patches) for place in self.resized))
 
-        self.network = _starting_network(options, self.writers, course.earlier)
+        self.network = _starting_network(options, course.training, course.seed, course.earlier)
 
         # Progress is counted in patches read. To learn from a patch costs about three times as much.
         self.patch_step, self.cached_step = 3 * options.batch, options.batch // 4
@@ -118,9 +131,10 @@ class Fitting:
             self._train("front", self.front_lesson(), self.patch_step)
         front = network.fix_front(self.course.checkpoints)
         cached = [self._cache(groups) for groups in self.sides]
+        resized = self._at_two_sizes(cached[0].passages)
         if network.whitening:
-            self._train("rear", self._rear_lesson(cached, front), self.cached_step)
-        self._train("twin tops", self._twin_top_lesson(cached, front), self.cached_step)
+            self._train("rear", self._rear_lesson(cached, resized, front), self.cached_step)
+        self._train("twin tops", self._twin_top_lesson(cached, resized, front), self.cached_step)
         if network.twin_front is not None:
             network.twin_front.load_state_dict(network.front.state_dict())
             self._train("twins", self._twins_lesson(network.twin_front, front), self.patch_step)
@@ -151,7 +165,7 @@ class Fitting:
         """The front learns to name the writer of each patch for `major`, and else of a few patches' mean."""
         options, network = self.options, self.network
         with seeded(self.course.seed):
-            own_rear = patch_rear(options.architecture, network.front.features, self.writers).to(device())
+            own_rear = patch_rear(options, network.front.features, self.writers).to(device())
         if not network.whitening:
             network.rear = own_rear
         bag = self.bag
@@ -184,25 +198,40 @@ class Fitting:
             self._advance(count)
         return _Cached(passages, for_rear)
 
+    def _at_two_sizes(self, passages: FeatureCache) -> Tensor:
+        """Some pages' mean features as they were written, and by turns larger and smaller."""
+        pairs = []
+        for turn, place in enumerate(self.resized):
+            group = replace(self.course.training[place], size=1 / _RESIZING if turn % 2 else _RESIZING)
+            other = self.network.reader(group, "passages")["passages"]
+            pairs.append(torch.stack([passages.of(place).mean(0), other.mean(0)]))
+            self._advance(group.patch_count(self.options.patches))
+        return torch.stack(pairs).to(device())
+
     def _fit_whitening(
-        self, whitening: Whitening, draw: Callable[[np.random.Generator, Array], Tensor]
-    ) -> None:
-        random = np.random.default_rng(self.course.seed)
-        labels = [
-            self._labels(random, False, _CACHED_BATCH)
-            for _ in range(min(_WHITENING_BATCHES, self.cached_steps))
-        ]
-        examples = torch.cat([draw(random, batch) for batch in labels])
+        self,
+        whitening: Whitening,
+        draw: Callable[[np.random.Generator, Array], Tensor],
+        resized: Tensor | None,
+    ) -> tuple[Tensor, Tensor]:
+        """Gives the examples that it was fitted on, whitened, and their labels."""
+        random, labels = np.random.default_rng(self.course.seed), self.sources[0].labels
+        rounds = math.ceil(min(_WHITENING_BATCHES, self.cached_steps) * _CACHED_BATCH / len(labels))
+        labels = np.tile(labels, max(rounds, _LEAST_EXAMPLES))
+        batches = np.split(labels, range(_CACHED_BATCH, len(labels), _CACHED_BATCH))
+        examples = torch.cat([draw(random, batch) for batch in batches])
+        writers = torch.from_numpy(labels).to(device())
         with seeded(self.course.seed):
-            whitening.fit(examples, torch.from_numpy(np.concatenate(labels)).to(device()), self.passages)
+            whitening.fit(examples, writers, self.passages, resized)
+        return whitening(examples), writers
 
     def _cached_lesson(self, name: str, module: nn.Module, loss: Callable[..., Tensor]) -> Lesson:
-        name = digest(name, self.options.patches)
+        name, patience = digest(name, self.options.patches), self.options.patience
         return Lesson(
-            name, module, loss, _CACHED_EPOCHS, self.cached_steps, _CACHED_RATE, self.options.patience
+            name, module, loss, _CACHED_EPOCHS, self.cached_steps, _CACHED_RATE, patience, may_keep_start=True
         )
 
-    def _rear_lesson(self, cached: Sequence[_Cached], front: str) -> Lesson:
+    def _rear_lesson(self, cached: Sequence[_Cached], resized: Tensor, front: str) -> Lesson:
         strategy, network = self.options.strategy, self.network
         assert network.whitening
 
@@ -216,11 +245,12 @@ class Fitting:
             labels = self._labels(random, validating, _CACHED_BATCH)
             return _cross_entropy(network.classify(draw(random, labels, validating)), labels)
 
-        self._fit_whitening(network.whitening, draw)
+        fitted_on = self._fit_whitening(network.whitening, draw, resized if strategy == "mean" else None)
+        start_as_nearest_mean(network.rear, *fitted_on)
         both = nn.ModuleList([network.whitening, network.rear])
         return self._cached_lesson(digest(front, strategy), both, loss)
 
-    def _twin_top_lesson(self, cached: Sequence[_Cached], front: str) -> Lesson:
+    def _twin_top_lesson(self, cached: Sequence[_Cached], resized: Tensor, front: str) -> Lesson:
         top = self.network.twin_top
 
         def embeddings(random: np.random.Generator, validating: bool) -> Tensor:
@@ -228,8 +258,8 @@ class Fitting:
             sides = (cached[0], cached[validating])
             return top(torch.cat([side.passages.means(random, labels, _PASSAGES_IN_BAG) for side in sides]))
 
-        self._fit_whitening(top.whitening, partial(cached[0].passages.means, size=_PASSAGES_IN_BAG))
-        return replace(self._cached_lesson(front, top, self._contrastive(embeddings)), may_keep_start=True)
+        self._fit_whitening(top.whitening, partial(cached[0].passages.means, size=_PASSAGES_IN_BAG), resized)
+        return self._cached_lesson(front, top, self._contrastive(embeddings))
 
     def _twins_lesson(self, twin_front: nn.Module, front: str) -> Lesson:
         options, top = self.options, self.network.twin_top

@@ -9,14 +9,16 @@ import numpy as np
 import torch
 from torch import Tensor, nn
 
+from samehand.arrays import prefixed, under
 from samehand.errors import SamehandError
-from samehand.networks.checkpoints import Checkpoints, prefixed, under
+from samehand.networks.checkpoints import Checkpoints
 from samehand.networks.devices import device, half_precision, seeded
 
-MOMENTUM, WEIGHT_DECAY = 0.9, 0.0005
+_MOMENTUM, _WEIGHT_DECAY = 0.9, 0.0005
 SECONDS_BETWEEN_CHECKPOINTS = 30.0
 _LONGEST_GRADIENT = 5.0
 _WARM_UP = 0.03
+_NORM_MOMENTUM = 0.1
 _VALIDATION_SHARE = 0.15
 """Batches of validation for each batch of training."""
 _MOST_VALIDATION_STEPS = 200
@@ -70,11 +72,18 @@ def train(lesson: Lesson, seed: int, checkpoints: Checkpoints, advance: Callable
     return run.losses
 
 
+def optimiser_of(parameters: list[nn.Parameter], rate: float) -> torch.optim.SGD:
+    return torch.optim.SGD(parameters, rate, _MOMENTUM, weight_decay=_WEIGHT_DECAY, fused=True)
+
+
 class _Run:
     def __init__(self, lesson: Lesson, seed: int) -> None:
         self.lesson, self.seed = lesson, seed
         self.parameters = list(lesson.network.parameters())
-        self.optimiser = torch.optim.SGD(self.parameters, lesson.rate, MOMENTUM, weight_decay=WEIGHT_DECAY)
+        self.norms = [
+            layer for layer in lesson.network.modules() if isinstance(layer, nn.BatchNorm1d | nn.BatchNorm2d)
+        ]
+        self.optimiser = optimiser_of(self.parameters, lesson.rate)
         self.scaler = torch.amp.GradScaler(device().type, enabled=half_precision() == torch.float16)
         self.step, self.total = 0, lesson.epochs * lesson.steps
         self.losses: list[float] = []
@@ -100,6 +109,9 @@ class _Run:
         done = (self.step + 0.5) / self.total
         rate = self.lesson.rate * min(1, done / _WARM_UP) * (1 + math.cos(math.pi * done)) / 2
         self.optimiser.param_groups[0]["lr"] = rate
+        for norm in self.norms:
+            # The statistics that it came with are not those of ink, and would linger through a short run.
+            norm.momentum = max(_NORM_MOMENTUM, 1 / (self.step + 1))
         self.optimiser.zero_grad()
         self.scaler.scale(self.lesson.loss(random, False)).backward()
         self.scaler.unscale_(self.optimiser)

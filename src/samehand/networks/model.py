@@ -30,7 +30,7 @@ class WriterNetwork(nn.Module):
         # `major` keeps the rear that learned with the front; every other rear learns from cached features.
         self.whitening: Whitening | None = None
         if options.strategy == "major" and not options.frozen:
-            self.rear = patch_rear(options.architecture, inputs, writers)
+            self.rear = patch_rear(options, inputs, writers)
         else:
             self.whitening = Whitening(inputs, writers - 1)
             self.rear = rear(options.architecture, self.whitening.width, writers)

@@ -57,7 +57,7 @@ class NetworkOptions:
         architecture, patch, strategy = name.split("-", 2)
         options = cls(architecture, patch, strategy, CHAR_SIDES[architecture])
         if architecture == "basic":
-            options = replace(options, weights="random", batch=128, patches=1500)
+            options = replace(options, weights="random", batch=256, patches=1500)
         chosen: dict[str, Any] = {key: _value(key, text) for key, text in given.items()}
         options = replace(options, **chosen)
         if architecture == "basic" and options.weights == "imagenet":

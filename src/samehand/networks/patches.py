@@ -1,6 +1,7 @@
 """A page's ink as runs, from which patches are cut when they are needed (paper A, section 6)."""
 
 import hashlib
+import math
 from dataclasses import dataclass, replace
 from functools import cached_property
 
@@ -14,6 +15,8 @@ from samehand.features.parts import parts_of
 from samehand.ink.runs import Runs
 
 _WIDEST = 2**16 - 1
+AS_WRITTEN = np.array([1.0, 1.0, 0.0])
+"""A warp: how many times wider and taller the writing is drawn, and the tangent of the slant added to it."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -60,9 +63,9 @@ class PatchedInk:
         """The same ink with some of its patches."""
         return replace(self, centres=self.centres[chosen])
 
-    def cut(self, centres: Array, into: Array) -> None:
+    def cut(self, centres: Array, into: Array, warp: Array = AS_WRITTEN) -> None:
         """Draw the ink around each centre, as 1 on 0, into blank squares. Past the page's edge is paper."""
-        _cut(self.first_runs, self.runs, centres, into)
+        _cut(self.first_runs, self.runs, centres, warp, into)
 
 
 def patched_ink(writing: Writing, patch: str) -> PatchedInk:
@@ -84,11 +87,17 @@ def spread(available: int, wanted: int) -> Array:
 
 
 @njit(cache=True)
-def _cut(first_runs: Array, runs: Array, centres: Array, patches: Array) -> None:
+def _cut(first_runs: Array, runs: Array, centres: Array, warp: Array, patches: Array) -> None:
     side = patches.shape[1]
+    half, wider, taller, slant = side // 2, warp[0], warp[1], warp[2]
     for patch in range(len(centres)):
-        left, top = centres[patch, 0] - side // 2, centres[patch, 1] - side // 2
-        for row in range(max(top, 0), min(top + side, len(first_runs) - 1)):
+        for y in range(side):
+            down = (y - half) / taller
+            row = centres[patch, 1] + math.floor(down + 0.5)
+            if not 0 <= row < len(first_runs) - 1:
+                continue
+            left = centres[patch, 0] + slant * down - half / wider
+            right = left + side / wider
             # Stored descriptions are data from a file: never read past the runs on their word.
             run, end = max(first_runs[row], 0), min(first_runs[row + 1], len(runs))
             beyond = end
@@ -98,7 +107,9 @@ def _cut(first_runs: Array, runs: Array, centres: Array, patches: Array) -> None
                     run = middle + 1
                 else:
                     beyond = middle
-            while run < end and runs[run, 0] < left + side:
-                for column in range(max(runs[run, 0] - left, 0), min(runs[run, 1] - left, side)):
-                    patches[patch, row - top, column] = 1
+            while run < end and runs[run, 0] < right:
+                start = int((runs[run, 0] - left) * wider + 0.5)
+                stop = int((runs[run, 1] - left) * wider + 0.5)
+                for x in range(max(start, 0), min(stop, side)):
+                    patches[patch, y, x] = 1
                 run += 1

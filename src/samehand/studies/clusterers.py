@@ -9,6 +9,7 @@ from sklearn.cluster import AgglomerativeClustering, KMeans, MiniBatchKMeans
 from sklearn.exceptions import ConvergenceWarning
 from sklearn.metrics import euclidean_distances
 from sklearn.mixture import GaussianMixture
+from sklearn.preprocessing import normalize
 
 from samehand.arrays import Array
 
@@ -67,8 +68,7 @@ def cluster_pages(features: Array, clusterer: str, clusterings: int, seed: int) 
     ordered = min(patches, round(_ORDERED_SHARE * clusterings))
     picks[:ordered] = np.arange(ordered)[:, None]
     with warnings.catch_warnings(action="ignore", category=ConvergenceWarning):
-        found = [
-            CLUSTERERS[clusterer](features[np.arange(pages), pick].astype(float), int(random.integers(2**31)))
-            for pick in picks
-        ]
+        # At their own lengths, a few strong patches take two clusters, and every page votes for the third.
+        points = (normalize(features[np.arange(pages), pick].astype(float)) for pick in picks)
+        found = [CLUSTERERS[clusterer](own, int(random.integers(2**31))) for own in points]
     return vote(np.array(found))

@@ -1,18 +1,24 @@
 """Half pages and their DropStroke variants: the samples of paper A, section 9.1.1."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from itertools import islice
+from typing import TypeVar
 
 import cv2
 import numpy as np
 from scipy.spatial import KDTree
 
+from samehand.arrays import Mask
 from samehand.cleaning.writing import Writing
 from samehand.errors import TooLittleWritingError
 from samehand.features.parts import parts_of
 from samehand.ink.dropstroke import dropstroke_variants
+from samehand.ink.graph import stroke_graph
+from samehand.layout.layout import Layout
+from samehand.layout.pieces import Piece
 
+AnyPiece = TypeVar("AnyPiece", bound=Piece)
 _MARGIN = 16
 
 
@@ -42,7 +48,11 @@ def half_pages(writing: Writing) -> tuple[Writing, Writing]:
 
 
 def with_variants(half: Writing, count: int, share: float, random: np.random.Generator) -> Iterator[Writing]:
-    """The half page itself, and then `count` variants that lack a stroke in `share` of the characters."""
+    """The half page itself, and then `count` variants that lack a stroke in `share` of the characters.
+
+    A variant keeps the half page's layout, and its graph the SIFT keypoints: to find them again would
+    more than double its cost.
+    """
     yield half
     if not count:
         return
@@ -51,4 +61,27 @@ def with_variants(half: Writing, count: int, share: float, random: np.random.Gen
     for number, character in enumerate(parts.layout.characters, 1):
         characters[character.rows, character.columns] = number
     for mask in islice(dropstroke_variants(half.mask, parts.graph, characters, share, random), count):
-        yield replace(half, mask=mask)
+        variant = replace(half, mask=mask)
+        own = parts_of(variant)
+        own.layout = _layout_within(parts.layout, mask)
+        own.graph = stroke_graph(own.layout.mask, sift_points=parts.sift.points, skeleton=own.skeleton)
+        yield variant
+
+
+def _layout_within(layout: Layout, mask: Mask) -> Layout:
+    """The same lines, words and characters, with only the ink that the mask has."""
+
+    def within(piece: AnyPiece) -> AnyPiece:
+        kept = mask[piece.rows, piece.columns] > 0
+        if kept.all():
+            return piece
+        of_pixels = ("rows", "columns", "components")
+        return replace(piece, **{key: own[kept] for key, own in vars(piece).items() if key in of_pixels})
+
+    def left(pieces: Sequence[AnyPiece]) -> list[AnyPiece]:
+        return [piece for piece in map(within, pieces) if len(piece.rows)]
+
+    lines = tuple(replace(line, words=tuple(left(line.words))) for line in left(layout.lines))
+    thinned = replace(layout, lines=lines)
+    vars(thinned)["characters_by_line"] = list(filter(None, map(left, layout.characters_by_line)))
+    return thinned
