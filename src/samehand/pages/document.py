@@ -23,7 +23,7 @@ class NamedBytes:
     content: bytes = field(repr=False)
 
 
-@dataclass(frozen=True, eq=False)
+@dataclass(frozen=True, eq=False, slots=True)
 class Excerpt:
     """One page cut out of a long PDF, so that it can travel without the others."""
 
@@ -31,7 +31,7 @@ class Excerpt:
     file_digest: str
 
 
-@dataclass(frozen=True, eq=False)
+@dataclass(frozen=True, eq=False, slots=True)
 class Part:
     """A file, or one page of it."""
 
@@ -45,7 +45,7 @@ class Part:
     """The manifest and row that named it, for messages."""
 
 
-@dataclass(frozen=True, eq=False)
+@dataclass(frozen=True, eq=False, slots=True)
 class Document:
     path: str
     """As shown to the user: the file, the folder, or the first file of a manifest's document."""

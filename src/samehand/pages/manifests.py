@@ -34,8 +34,9 @@ def read_manifest(path: Path, note: Callable[[str], None]) -> list[Document]:
         note(message)  # Outer spaces are about to be dropped, so only now can they be pointed out.
     finder = _FileFinder(path.parent)
     groups: dict[str | int, list[Document]] = {}
-    for index, row in enumerate(rows):
-        document = _row_document(row, finder)
+    rows.reverse()
+    for index in range(len(rows)):
+        document = _row_document(rows.pop(), finder)  # A long manifest is never held twice.
         groups.setdefault(document.name or index, []).append(document)
     return [joined(group) for group in groups.values()]
 

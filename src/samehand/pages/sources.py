@@ -60,8 +60,12 @@ def find_documents(
         for document, folder_name in found:
             file_name = Path(document.path).stem if writer_from_name else None
             inferred = writer or writer_name(file_name) or writer_name(folder_name)
-            parts = tuple(replace(part, region=part.region or chosen_region) for part in document.parts)
-            documents.append(replace(document, parts=parts, writer=document.writer or inferred))
+            if chosen_region:
+                parts = tuple(replace(part, region=part.region or chosen_region) for part in document.parts)
+                document = replace(document, parts=parts)
+            documents.append(
+                replace(document, writer=inferred) if inferred and not document.writer else document
+            )
     if split_every is not None:
         documents = split_documents(documents, split_every, roster)
     if per_page:
