@@ -44,7 +44,7 @@ STUDIES = {
 }
 LEARNING = {
     "basic": {"side": 116, "steps": 60},
-    "squeezenet": {"steps": 75},
+    "squeezenet": {"steps": 200},
     "googlenet": {"steps": 40},
     "xception": {"steps": 25},
     "resnet101": {"steps": 25},

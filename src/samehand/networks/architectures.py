@@ -39,8 +39,7 @@ class Front(nn.Module):
         if options.architecture == "squeezenet":
             pool = [nn.AdaptiveAvgPool2d(1), nn.Flatten()]
             # conv10 has a map a writer, so it must be learned. Behind a frozen trunk the rear does that.
-            conv10 = [] if options.frozen else [nn.Dropout(), nn.Conv2d(512, writers, 1), nn.ReLU()]
-            self.top = nn.Sequential(*conv10, *pool)
+            self.top = nn.Sequential(*([] if options.frozen else _conv10(writers)), *pool)
             self.features = 512 if options.frozen else writers
 
     def forward(self, patches: Tensor) -> Tensor:
@@ -105,6 +104,11 @@ def _trunk(options: NetworkOptions) -> nn.Module:
 
     name = "legacy_xception" if options.architecture == "xception" else options.architecture
     return timm.create_model(name, num_classes=0)
+
+
+def _conv10(writers: int) -> list[nn.Module]:
+    """Without the normalisation, most of its few maps soon never fire."""
+    return [nn.Dropout(), nn.Conv2d(512, writers, 1), nn.BatchNorm2d(writers, affine=False), nn.ReLU()]
 
 
 def _with_simple_bypass(squeezenet: nn.Module) -> nn.Module:
