@@ -159,7 +159,7 @@ class Runner:
             stopped = True
             threads.shutdown(wait=False, cancel_futures=True)
             for worker in list(busy):
-                worker.kill()
+                worker.interrupt()  # Waiting here would let a second Ctrl-C spare the others.
             threads.shutdown(wait=not in_process)
 
     def _take_worker(self) -> Worker:

@@ -116,8 +116,12 @@ class Worker:
             raise outcome
         return outcome
 
-    def kill(self) -> None:
+    def interrupt(self) -> None:
+        """End the process without waiting. The `call` that it was answering does that."""
         self._process.kill()
+
+    def kill(self) -> None:
+        self.interrupt()
         self._process.wait()
 
     def close(self) -> None:
