@@ -132,9 +132,9 @@ def measure(known: list[Document], asked: list[Document], folder: Path) -> None:
         )
         if len(known) > INSPECTED:
             row(
-                "`train` on the gallery",
-                ["train", gallery, "-o", folder / "model"],
-                partial(verb("train"), gallery),
+                f"`train` {len(asked)}",
+                ["train", asked_list, "-o", folder / "model"],
+                partial(verb("train"), asked),
             )
 
 

@@ -153,7 +153,7 @@ class Runner:
 
         threads = ThreadPoolExecutor(self.workers)
         try:
-            with _one_blas_thread() if in_process else nullcontext():
+            with nullcontext() if self.fork else _one_blas_thread():
                 yield partial(_submit, threads, call), self.workers
         finally:
             stopped = True
@@ -185,7 +185,7 @@ def _thread_pools() -> Any:
 
 @contextmanager
 def _one_blas_thread() -> Iterator[None]:
-    """A page's products are small: more threads would only spin."""
+    """A page's products are small: more threads would only spin, on the cores that the workers need."""
     # The limit is the whole process's, so only one caller at a time may set it and put it back.
     if not _limiting.acquire(blocking=False):
         yield
