@@ -15,6 +15,7 @@ from samehand.evidence.conditions import Conditions, alphabet_terms
 from samehand.evidence.wording import CONCLUSIVE
 
 FOLDS = 5
+LATIN_TRIALS = ("greek-to-english", "recaptured", "english", "slow-to-fast", "slow-to-hurried", "french")
 POPULATION = (
     "About 500 volunteers of seven research collections, "
     "writing in English, French, Greek, Arabic or Bengali."
@@ -23,16 +24,15 @@ POPULATION = (
 
 def fit(trials: Mapping[str, ScoredPairs]) -> Calibration:
     greek = trials["english-to-greek"].questioned_traits
-    latin = [
-        trials[name].questioned_traits for name in ("greek-to-english", "english", "slow-to-fast", "french")
-    ]
-    traits = np.concatenate([greek, *latin, trials["english"].known_traits])
-    # No intercept of its own: the first term is the constant.
+    latin = [trials[name].questioned_traits for name in LATIN_TRIALS]
+    terms = alphabet_terms(np.concatenate([greek, *latin, trials["english"].known_traits]))
+    # The first term is the constant. Scaled up, it is all but free of the penalty.
+    spreads = np.r_[0.01, terms[:, 1:].std(axis=0)]
     reader = LogisticRegression(
-        C=100, fit_intercept=False, class_weight={False: 1, True: 1.5}, solver="newton-cholesky"
+        C=0.3, fit_intercept=False, class_weight={False: 1, True: 2}, solver="newton-cholesky"
     )
-    reader.fit(alphabet_terms(traits), np.arange(len(traits)) < len(greek))
-    return fit_trials(list(trials.values()), POPULATION, reader.coef_[0].tolist())
+    reader.fit(terms / spreads, np.arange(len(terms)) < len(greek))
+    return fit_trials(list(trials.values()), POPULATION, (reader.coef_[0] / spreads).tolist())
 
 
 def _folds(writers: Array) -> Array:

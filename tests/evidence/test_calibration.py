@@ -74,7 +74,7 @@ def test_another_script_or_pace_or_a_poor_capture_excludes_nobody(change):
 
 @pytest.mark.parametrize("shared", [GREEK, ARABIC, {"novelty": 1.3}])
 def test_sharing_a_script_is_not_sharing_a_hand(shared):
-    assert log10_lr(0.2, traits(**shared), traits(**shared)) < log10_lr(0.2, traits(), traits())
+    assert log10_lr(0.1, traits(**shared), traits(**shared)) < log10_lr(0.1, traits(), traits())
 
 
 @pytest.mark.parametrize(

@@ -1,20 +1,28 @@
+from itertools import pairwise, product
+
 import cv2
 import numpy as np
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+from samehand.cleaning.writing import Writing
 from samehand.errors import TooLittleWritingError
-from samehand.features import chords
 from samehand.features.inventory import inventory
 from samehand.features.neighbourhoods import DIRECTIONS, neighbourhoods, ring_columns
 from samehand.features.outlines import Outlines, rescale, trace
+from samehand.features.pen_paths import STOPS, chords_around, pen_paths
 from samehand.features.posture import posture_of
+from samehand.features.word_gaps import word_gap
 
 
 def circle(radius, count):
     points = radius * np.exp(2j * np.pi * np.arange(count) / count)
     return Outlines(points.astype(np.complex64), np.array([count]))
+
+
+def posture_of_mask(mask):
+    return posture_of(Writing.of(mask))
 
 
 def ink_of(pixels):
@@ -53,16 +61,16 @@ def test_a_hairline_survives_shrinking():
 def test_an_added_shear_is_measured_and_taken_out(synthetic_page):
     mask = np.pad(ink_of(synthetic_page(0)), ((0, 0), (400, 0)))
     sheared = cv2.warpAffine(mask, np.array([[1, -0.3, 0], [0, 1, 0.0]]), mask.shape[::-1])
-    leaning = posture_of(sheared)
+    leaning = posture_of_mask(sheared)
     # The pen's round ends do not lean, so a little less is read.
-    assert 0.23 < leaning.slant - posture_of(mask).slant < 0.31
+    assert 0.23 < leaning.slant - posture_of_mask(mask).slant < 0.31
     moves = leaning.outlines.chords(-1, 2)
     assert abs(moves.real @ moves.imag) < 0.1 * (moves.imag @ moves.imag)
 
 
 def test_points_map_back_onto_the_ink(synthetic_page):
     mask = ink_of(synthetic_page(1, dpi=300))
-    posture = posture_of(mask)
+    posture = posture_of_mask(mask)
     points = posture.outlines.points
     columns, rows = np.rint(posture.to_mask @ [points.real, points.imag, np.ones(len(points))]).astype(int)
     assert np.mean(cv2.dilate(mask, np.ones((5, 5)))[rows, columns] > 0) > 0.98
@@ -73,12 +81,29 @@ def test_marks_that_are_no_strokes_are_refused(marks):
     mask = np.zeros((80, 80), np.uint8)
     mask[marks] = 255
     with pytest.raises(TooLittleWritingError):
-        posture_of(mask)
+        posture_of_mask(mask)
 
 
-def test_every_point_is_counted_once_in_its_band():
-    counts = chords.chord_counts(circle(40, 120), (np.arange(120) >= 30).astype(int), 2)
-    assert counts.sum(axis=2) == pytest.approx(np.array([[30] * 3, [90] * 3]))
+@given(st.lists(st.integers(1, 40), min_size=1, max_size=5))
+def test_a_pen_path_stays_on_its_own_curve(lengths):
+    points = np.random.default_rng(0).normal(size=(sum(lengths), 2)).astype(np.float32).view(np.complex64)
+    outlines = Outlines(points.ravel(), np.array(lengths))
+    expected = [outlines.chords(start, end) / (2 * (end - start)) for start, end in pairwise(STOPS.tolist())]
+    assert chords_around(outlines, np.arange(sum(lengths))) == pytest.approx(np.array(expected).T, abs=1e-5)
+
+
+def test_a_pen_path_turns_with_the_page():
+    rightwards = np.ones((1, 1), np.complex64)
+    assert pen_paths(rightwards, np.eye(2)).argmax() == 0
+    assert pen_paths(rightwards, np.array([[0, -1], [1, 0]])).argmax() == 2
+
+
+@pytest.mark.parametrize("gap", [40, 70, 100])
+def test_the_gap_between_words_is_measured_and_not_that_between_letters(gap):
+    mask = np.zeros((300, 2200), np.uint8)
+    for row, word, letter in product(range(3), range(8), range(5)):
+        cv2.circle(mask, (50 + word * (124 + gap) + letter * 26, 60 + 80 * row), 10, 255, 3)
+    assert word_gap(trace(mask).resampled(2)) == pytest.approx(gap, rel=0.35)
 
 
 def test_a_neighbourhood_sees_the_direction_of_its_stroke():

@@ -75,7 +75,7 @@ class Calibration:
             f"The scripts seem to differ, so the evidence is weaker. {LEAD_ONLY}": pair.other_script >= 0.6,
             "No writer was measured in two scripts as far apart as these.": pair.distant_script >= 0.5,
             "One side seems more hurried than the other, so the evidence is weaker.": pair.unlike_haste
-            >= 0.4,
+            >= 0.7,
             "The writing is unlike the reference population's, so the bound is tighter.": pair.unfamiliar
             >= 0.3,
             "One side may be blurred, mirrored or in a broad pen, so it excludes nobody.": pair.obscured >= 1,

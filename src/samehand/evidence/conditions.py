@@ -10,19 +10,34 @@ from samehand.methods.default.traits import Trait, script_likeness
 
 USUAL_NOVELTY = 0.6
 """Few pages of the reference population are more novel than this."""
+_ALPHABET_SIGNS = [
+    Trait.NOVELTY,
+    *range(Trait.MARKS, Trait.ARABIC),
+    Trait.BENGALI,
+    *range(Trait.MIRRORED, Trait.SOME_UPENDED),
+]
 
 
 def alphabet_terms(traits: Array) -> Array:
     """What tells an alphabet that the model never saw, such as Greek, from the Latin one."""
-    return np.c_[np.ones(len(traits)), traits[:, Trait.NOVELTY :]]
+    return np.c_[np.ones(len(traits)), traits[:, _ALPHABET_SIGNS]]
 
 
 def _script_shares(traits: Array, alphabet: Sequence[float]) -> Array:
     """How likely each writing is to be in Latin letters, another alphabet, Arabic or Bengali."""
     odds = np.exp(10 * script_likeness(traits[:, Trait.LATIN :]).clip(-2, 2))
     shares = odds / odds.sum(axis=1, keepdims=True)
-    other = 0.5 + 0.5 * np.tanh(alphabet_terms(traits) @ np.asarray(alphabet) / 2)
+    other = _probability(alphabet_terms(traits) @ np.asarray(alphabet))
     return np.c_[shares[:, 0] * (1 - other), shares[:, 0] * other, shares[:, 1:]]
+
+
+def _probability(log_odds: Array) -> Array:
+    return 0.5 + 0.5 * np.tanh(log_odds / 2)
+
+
+def _hurried(traits: Array) -> Array:
+    """How likely the writing is to be hurried. Haste also closes loops, of which a word has about one."""
+    return _probability((traits[Trait.HASTE] + 0.25 * (1.1 - traits[Trait.LOOPS]) - 0.19) / 0.05)
 
 
 def _ramp(values: Array, start: float, end: float) -> Array:
@@ -48,10 +63,12 @@ class Conditions:
     both_other_alphabet: Array
     both_other_family: Array
     unlike_haste: Array
-    either_hurried: Array
+    one_hurried: Array
     both_hurried: Array
     both_novel: Array
     either_novel: Array
+    distinctness: Array
+    """Of the two together. This one runs either side of 0."""
     obscured: Array
     """A blurred, screened or mirrored capture, or a very broad pen, makes a hand look like anyone else's."""
 
@@ -59,7 +76,7 @@ class Conditions:
     def of(cls, questioned: Array, known: Array, alphabet: Sequence[float]) -> "Conditions":
         sides = questioned.T[:, :, None], known.T[:, None, :]
         shortages = [15 / (15 + side[Trait.WORDS]) for side in sides]
-        hastes = [side[Trait.HASTE].clip(0, 1) for side in sides]
+        hastes = [_hurried(side) for side in sides]
         novelties = [side[Trait.NOVELTY].clip(0, 2.5) for side in sides]
         ones, others = _script_shares(questioned, alphabet), _script_shares(known, alphabet)
         other_family = ones[:, 2:] @ others[:, 2:].T
@@ -71,37 +88,39 @@ class Conditions:
             both_other_alphabet=np.outer(ones[:, 1], others[:, 1]),
             both_other_family=other_family,
             unlike_haste=np.abs(hastes[0] - hastes[1]),
-            either_hurried=_ramp(np.maximum(*hastes), 0.15, 0.6),
-            both_hurried=_ramp(np.minimum(*hastes), 0.15, 0.6),
+            one_hurried=hastes[0] + hastes[1] - 2 * hastes[0] * hastes[1],
+            both_hurried=hastes[0] * hastes[1],
             both_novel=np.minimum(*novelties),
             either_novel=np.maximum(*novelties),
+            distinctness=sum(side[Trait.DISTINCTNESS].clip(-0.8, 1.2) for side in sides),
             obscured=np.maximum(*map(_obscurity, sides)),
         )
 
     def terms(self) -> Array:
         """What a calibration weighs, along the last axis."""
+        either_change = 1 - (1 - self.other_script) * (1 - self.one_hurried)
         weighed = (
             self.shorter,
             self.shorter**2,
             self.longer,
             self.longer**2,
             self.other_script,
-            self.other_script**2,
             self.both_other_alphabet,
             self.both_other_alphabet**0.5,
             self.both_other_family,
-            self.other_script * self.shorter,
-            self.either_hurried,
+            either_change * self.shorter,
+            self.one_hurried,
             self.both_hurried,
             self.both_novel,
-            self.either_novel,
+            self.distinctness,
+            self.distinctness * either_change,
         )
         return np.stack([np.ones_like(self.shorter), *weighed], axis=-1)
 
     @property
     def changed(self) -> Array:
         """Rises to 1 as it grows plain that the script or the pace has changed."""
-        return np.maximum(_ramp(self.other_script, 0.3, 0.85), _ramp(self.unlike_haste, 0.25, 0.5))
+        return np.maximum(_ramp(self.other_script, 0.3, 0.85), _ramp(self.unlike_haste, 0.5, 0.9))
 
     @property
     def unfamiliar(self) -> Array:

@@ -26,6 +26,10 @@ class Outlines:
     points: Array
     lengths: Array
 
+    def __reduce__(self) -> tuple[type, tuple[Array, Array]]:
+        """Without the cached indices, which are several times as large."""
+        return Outlines, (self.points, self.lengths)
+
     @cached_property
     def starts(self) -> Array:
         return np.cumsum(self.lengths) - self.lengths

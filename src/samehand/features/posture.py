@@ -2,13 +2,12 @@
 
 from dataclasses import dataclass
 
-import cv2
 import numpy as np
 
-from samehand.arrays import Array, Mask
+from samehand.arrays import Array
+from samehand.cleaning.writing import Writing
 from samehand.errors import TooLittleWritingError
 from samehand.features.outlines import SPACING, STEP, Outlines, rescale, trace
-from samehand.ink.measures import stroke_spacing, stroke_width
 
 LARGEST_AREA = 24e6
 """Pixels of rescaled writing that are looked at: some 2,000 words, past which a description is settled."""
@@ -31,15 +30,13 @@ class Posture:
     """The 2 x 3 map from (x, y, 1) of an outline back to the mask."""
 
 
-def posture_of(mask: Mask) -> Posture:
-    left, top, width, height = cv2.boundingRect(mask)
-    spacing = stroke_spacing(mask[top : top + height, left : left + width]) if width else 0.0
+def posture_of(writing: Writing) -> Posture:
+    (left, top, width, height), spacing, pen = writing.runs.box, writing.spacing, writing.stroke_width
     if not spacing:
         raise TooLittleWritingError(_NO_STROKES)
     scale, margin = SPACING / spacing, 8
     height = min(height, max(int(LARGEST_AREA / scale**2 / width), 1))
-    cut = np.pad(mask[top : top + height, left : left + width], margin)
-    pen = stroke_width(cut)
+    cut = np.pad(writing.mask[top : top + height, left : left + width], margin)
     outlines = trace(rescale(cut, scale, pen)).resampled(STEP)
     if np.count_nonzero(outlines.lengths > 12) < 2:
         raise TooLittleWritingError(_NO_STROKES)

@@ -1,32 +1,27 @@
-"""Which strokes moved a score: each point's first-order share in the cosine, through the views of shape."""
+"""Which strokes moved a score: each point's first-order share in the cosine."""
 
 import numpy as np
 
 from samehand.arrays import Array
-from samehand.features import chords
-from samehand.features.codebook import centre_weights, unit
-from samehand.methods.default.views import SHAPE_VIEWS, Views
-from samehand.methods.default.weights import Weights
+from samehand.features.codebook import unit
+from samehand.methods.default.views import Views
+from samehand.methods.default.weights import SHARES, Weights, joined
+from samehand.methods.default.whitening import without_own_words
 
 
 def influence(weights: Weights, views: Views, target: Array) -> tuple[Array, Array, Array]:
-    damped = weights.damped(weights.joined(views.vectors(weights.codebooks, np.ones((1, 1), np.float32))))[0]
-    own = weights.centred(weights.embedded(damped, views.bearing()))[0][0]
+    seen = views.vectors(weights.poolings)
+    whitened = {view: weights.whiteners[view].whitened(rows) for view, rows in seen.items()}
+    hands = {view: without_own_words(rows[0], rows[1:]) for view, rows in whitened.items()}
+    own = weights.centred(joined(hands | {"bearing": views.bearing()})[None])[0][0]
     # Only the part of the target across this page's own direction can change the cosine.
-    across = (target - (target @ own) * own)[: damped.shape[1]]
-    gradient = weights.damped(across * weights.evening(damped))[0][0]
+    across = np.split(target - (target @ own) * own, np.cumsum([len(hand) for hand in hands.values()]))
 
-    effect, start = np.zeros(len(views.chosen), np.float32), chords.SIZE
-    gains = weights.arrays["view_gains"][1:]
-    for codebook, columns, gain in zip(weights.codebooks, SHAPE_VIEWS.values(), gains, strict=True):
-        shapes, shares = codebook.encode(views.local[:, columns])
-        sums = codebook.sums(shapes, shares)
-        length = np.linalg.norm(sums[:, :-1] * centre_weights(sums))
-        pull = gradient[start : start + codebook.centres.size].reshape(codebook.centres.shape)
-        pull = pull * centre_weights(sums) * codebook.gains * (gain / length)
-        moved = pull @ shapes.T - (pull * codebook.centres).sum(axis=1, keepdims=True)
-        effect += (shares * moved).sum(axis=0)
-        start += codebook.centres.size
+    effect = np.zeros(len(views.chosen), np.float32)
+    for (view, pooling), pull in zip(weights.poolings.items(), across[:-1], strict=True):
+        gain = SHARES[view] ** 0.5 / np.linalg.norm(hands[view])
+        gradient = weights.whiteners[view].pulled_back(without_own_words(pull * gain, whitened[view][1:]))
+        effect += pooling.effects(views.local[view], gradient)
     points = views.posture.outlines.points[views.chosen]
     places = np.c_[points.real, points.imag, np.ones(len(points))] @ views.posture.to_mask.T
-    return places, effect - effect.mean(), unit(views.local[:, SHAPE_VIEWS["letter"]])
+    return places, effect - effect.mean(), unit(views.local["letter"])

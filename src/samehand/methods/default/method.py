@@ -15,16 +15,18 @@ from samehand.methods.base import Description, FitSettings, Method, Sample
 from samehand.methods.default.adaptation import adapted, fit_adaptation
 from samehand.methods.default.influence import influence
 from samehand.methods.default.traits import Trait, traits_of
-from samehand.methods.default.views import POINTS_A_WORD, Views
+from samehand.methods.default.views import Views, part_of
 from samehand.methods.default.weights import Weights, quantised, shipped_weights
 
-DESCRIBING_VERSION = 3
+DESCRIBING_VERSION = 1
 """Raise it when the same weights would describe a page otherwise."""
 LEAST_WORDS = 5
 WORDS_A_BAND = 24
 """The least writing on which a part of a page is set against the rest."""
-COMMONNESS_COST = 2.5
+COMMONNESS_COST = 3.0
 """A likeness between two common hands says less than one between rare hands."""
+DISTINCTNESS_COST = 0.045
+"""A hand that is far from the average should match itself more closely."""
 
 
 @dataclass(eq=False)
@@ -43,24 +45,29 @@ class DefaultMethod(Method):
 
     def describe(self, writing: Writing, *, split: bool = True) -> Description:
         """With `split`, the page's parts are also set against each other, for `weakest_split`."""
-        posture = posture_of(writing.mask)
-        room = len(posture.outlines.points) / POINTS_A_WORD / WORDS_A_BAND if split else 0
-        bands = 4 if room >= 4 else 2 if room >= 2 else 1
-        views = Views(posture, bands)
-        # The whole page, then what lies above each cut between bands, then what lies below it.
-        above = np.tri(bands - 1, bands, dtype=np.float32)
-        groups = np.concatenate([np.ones((1, bands), np.float32), above, 1 - above])
-        vectors = self.weights.joined(views.vectors(self.weights.codebooks, groups))
-        damped, coordinates = self.weights.damped(vectors)
-        embeddings = self.weights.embedded(damped, views.bearing())
-        words, letters = views.words * groups.mean(axis=1), inventory(posture.outlines, views.words)
-        traits = traits_of(self.weights.arrays, vectors, coordinates, words, posture.pen, letters)
+        views = Views(posture_of(writing))
+        room = views.words / WORDS_A_BAND if split else 0
+        cuts = [
+            views.pieces * quarter // 4 for quarter in ((1, 2, 3) if room >= 4 else (2,) if room >= 2 else ())
+        ]
+        # The whole page, then what lies below each cut, then what lies above it.
+        parts = [slice(None), *(slice(cut) for cut in cuts), *(slice(cut, None) for cut in cuts)]
+        seen = views.vectors(self.weights.poolings)
+        embeddings, distances = self.weights.embeddings(seen, views.bearing(), parts)
+        traits = traits_of(
+            self.weights.arrays,
+            {view: np.stack([part_of(rows, part)[0] for part in parts]) for view, rows in seen.items()},
+            distances,
+            np.array([views.words * len(range(views.pieces)[part]) / views.pieces for part in parts]),
+            views.posture.pen,
+            inventory(views.posture.outlines, views.words),
+        )
         description = {"shape": quantised(embeddings[0]), "traits": traits[0]}
-        if bands > 1:
-            centred, commonness = self.weights.centred(embeddings[1:])
-            scores = _scores(centred, commonness, centred, commonness).diagonal(bands - 1)
+        if cuts:
+            sides = self._against_cohort(embeddings[1:], traits[1:])
+            scores = _scores(*sides, *sides).diagonal(len(cuts))
             cut = int(scores.argmin())
-            description["split"] = np.r_[scores[cut], traits[1 + cut], traits[bands + cut]].astype(np.float32)
+            description["split"] = np.r_[scores[cut], traits[1 + cut :: len(cuts)].ravel()].astype(np.float32)
         return description
 
     def pool(self, descriptions: Sequence[Description]) -> Description:
@@ -78,8 +85,8 @@ class DefaultMethod(Method):
     def prepared(self, descriptions: Sequence[Description]) -> list[Description]:
         """The descriptions with their side of any comparison worked out, for those compared many times."""
         return [
-            description | {"centred": centred, "commonness": commonness}
-            for description, centred, commonness in zip(
+            description | {"centred": centred, "allowance": allowance}
+            for description, centred, allowance in zip(
                 descriptions, *self._centred(descriptions), strict=True
             )
         ]
@@ -88,11 +95,17 @@ class DefaultMethod(Method):
         if all("centred" in description for description in descriptions):
             return (
                 np.stack([description["centred"] for description in descriptions]),
-                np.stack([description["commonness"] for description in descriptions]),
+                np.stack([description["allowance"] for description in descriptions]),
             )
         if self.fitted:
             return adapted(_embeddings(descriptions), self.fitted), np.zeros(len(descriptions), np.float32)
-        return self.weights.centred(_embeddings(descriptions))
+        traits = np.stack([description["traits"] for description in descriptions])
+        return self._against_cohort(_embeddings(descriptions), traits)
+
+    def _against_cohort(self, embeddings: Array, traits: Array) -> tuple[Array, Array]:
+        """Centred vectors, and what is taken from each one's scores."""
+        centred, commonness = self.weights.centred(embeddings)
+        return centred, COMMONNESS_COST * commonness + DISTINCTNESS_COST * traits[:, Trait.DISTINCTNESS]
 
     def fit(self, samples: Sequence[Sample], settings: FitSettings) -> None:
         """Adapt to a collection. The shipped model needs no fit."""
@@ -139,11 +152,11 @@ class DefaultMethod(Method):
 
     def influence(self, writing: Writing, other: Description) -> tuple[Array, Array, Array]:
         """Points on the strokes (x, y in the mask), how far each raises the score, and their local shapes."""
-        return influence(self.weights, Views(posture_of(writing.mask)), self._centred([other])[0][0])
+        return influence(self.weights, Views(posture_of(writing)), self._centred([other])[0][0])
 
 
-def _scores(ones: Array, one_commonness: Array, others: Array, other_commonness: Array) -> Array:
-    return ones @ others.T - COMMONNESS_COST * (one_commonness[:, None] + other_commonness)
+def _scores(ones: Array, one_allowances: Array, others: Array, other_allowances: Array) -> Array:
+    return ones @ others.T - one_allowances[:, None] - other_allowances
 
 
 def _embeddings(descriptions: Sequence[Description]) -> Array:

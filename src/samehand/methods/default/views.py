@@ -1,57 +1,77 @@
-"""One page seen in ways that fail differently: how the pen turns, and local shape at three sizes."""
+"""One page seen in ways that fail differently: local shape at two sizes, and how the pen turns."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping
 from functools import cached_property
-from itertools import pairwise
 
 import numpy as np
 
 from samehand.arrays import Array
-from samehand.features.chords import chord_counts, chord_vectors
-from samehand.features.codebook import Codebook, departure_vectors, unit
+from samehand.features.codebook import Pooling, unit
 from samehand.features.neighbourhoods import neighbourhoods, ring_columns
+from samehand.features.pen_paths import chords_around, pen_paths
 from samehand.features.posture import Posture
+from samehand.features.word_gaps import word_gap
 
-SHAPE_VIEWS = {"stroke": ring_columns(0, 3), "letter": ring_columns(0, 5), "context": ring_columns(2, 6)}
 POINTS_A_WORD = 300
 MOST_SHAPES = 6000
+MOST_PIECES = 47
+"""With the whole page that makes 48 rows, which BLAS multiplies in even blocks."""
+_LEAST_SHAPES_A_PIECE = 32
 
 
 class Views:
-    """The raw measurements of a page, kept for horizontal bands so that its parts can be told apart."""
+    """The local shapes of a page, in equal pieces that run from its foot to its head."""
 
-    def __init__(self, posture: Posture, bands: int = 1) -> None:
-        self.posture, self.bands = posture, bands
+    def __init__(self, posture: Posture, most_pieces: int = MOST_PIECES) -> None:
+        self.posture = posture
         outlines = posture.outlines
         on_strokes = np.flatnonzero(np.repeat(outlines.lengths > 8, outlines.lengths))
-        chosen = on_strokes[np.arange(0, len(on_strokes), max(2, len(on_strokes) / MOST_SHAPES)).astype(int)]
-        heights = outlines.points.imag[chosen]
-        self.cuts = np.quantile(heights, np.arange(1, bands) / bands)
-        band = np.searchsorted(self.cuts, heights)
-        # Within a band, points stay in the order of their strokes, which is kind to the cache.
-        self.chosen = chosen[np.argsort(band, kind="stable")]
-        self.edges = np.r_[0, np.cumsum(np.bincount(band, minlength=bands))]
+        count = min(len(on_strokes) // 2, MOST_SHAPES)
+        self.pieces = int(np.clip(count // _LEAST_SHAPES_A_PIECE, 2, most_pieces))
+        count -= count % self.pieces
+        self.chosen = on_strokes[np.arange(count) * len(on_strokes) // count]
         self.words = len(outlines.points) / POINTS_A_WORD
 
     @cached_property
-    def local(self) -> Array:
-        return neighbourhoods(self.posture.outlines, self.chosen)
+    def local(self) -> dict[str, Array]:
+        """For each view, a row for each chosen point."""
+        rings = neighbourhoods(self.posture.outlines, self.chosen)
+        chords = chords_around(self.posture.outlines, self.chosen)
+        as_written = self.posture.to_mask[:, :2]
+        return {
+            "stroke": rings[:, ring_columns(0, 4)],
+            "letter": rings[:, ring_columns(1, 6)],
+            "turning": pen_paths(chords, np.eye(2)),
+            "gesture": pen_paths(chords, as_written / np.sqrt(abs(np.linalg.det(as_written)))),
+        }
 
-    def shape_sums(self, codebook: Codebook, columns: slice) -> Array:
-        bands = pairwise(self.edges)
-        return np.stack([codebook.sums(*codebook.encode(self.local[a:b, columns])) for a, b in bands])
-
-    def vectors(self, codebooks: Sequence[Codebook], groups: Array) -> list[Array]:
-        """Each view's unit vectors, a row for each group of bands (a row of zeros and ones)."""
-        outlines = self.posture.outlines
-        band = np.searchsorted(self.cuts, outlines.points.imag)
-        views = [chord_vectors(np.tensordot(groups, chord_counts(outlines, band, self.bands), 1))]
-        for codebook, columns in zip(codebooks, SHAPE_VIEWS.values(), strict=True):
-            views.append(departure_vectors(np.tensordot(groups, self.shape_sums(codebook, columns), 1)))
+    def vectors(self, poolings: Mapping[str, Pooling]) -> dict[str, Array]:
+        """For each view, the page's vector and then how each piece departs from it (a jackknife)."""
+        views = {}
+        for view, pooling in poolings.items():
+            sums = pooling.sums(self.local[view], self.pieces)
+            whole = sums.sum(axis=0, keepdims=True)
+            rows = pooling.vectors(np.concatenate([whole, whole - sums]))
+            rows[1:] -= rows[1:].mean(axis=0)
+            rows[1:] *= 1 - self.pieces
+            views[view] = rows
         return views
 
     def bearing(self) -> Array:
-        """Slant and proportion, as a unit vector whose dot products fall smoothly with their differences."""
-        slant = (np.arctan(self.posture.slant) - np.linspace(-0.9, 1.3, 36)) / 0.11
-        narrowness = (self.posture.narrowness - np.linspace(-0.8, 0.8, 28)) / 0.1
-        return unit(np.concatenate([1.3 * unit(np.exp(-(slant**2))), unit(np.exp(-(narrowness**2)))]))
+        """Slant, proportion and word spacing, as a unit vector whose dot products fall as they differ."""
+        slant = _bump(np.arctan(self.posture.slant), -0.8, 1.2, 0.16)
+        narrowness = _bump(self.posture.narrowness, -0.6, 0.7, 0.14)
+        spacing = _bump(np.log(word_gap(self.posture.outlines)), 2.0, 5.2, 0.32)
+        return unit(np.r_[np.outer(slant, narrowness).ravel(), 0.65 * spacing]).astype(np.float32)
+
+
+def part_of(rows: Array, pieces: slice) -> tuple[Array, Array]:
+    """The vector of some of a page's pieces, and their departures from that."""
+    shift = rows[1:][pieces].mean(axis=0)
+    return rows[0] + shift, rows[1:][pieces] - shift
+
+
+def _bump(value: float, lowest: float, highest: float, width: float) -> Array:
+    return unit(
+        np.exp(-(((np.clip(value, lowest, highest) - np.arange(lowest, highest, width / 1.6)) / width) ** 2))
+    )

@@ -1,22 +1,27 @@
 """What the default model learned from its training pages, and how that turns views into an embedding."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from functools import cache, cached_property
 from pathlib import Path
 
 import numpy as np
 from safetensors import safe_open
 
-from samehand.arrays import Array, Arrays
-from samehand.features import chords
-from samehand.features.codebook import Codebook, unit
-from samehand.methods.default.views import SHAPE_VIEWS
+from samehand.arrays import Array, Arrays, under
+from samehand.features.codebook import Codebook, Moments, Pooling, unit
+from samehand.methods.default.views import part_of
+from samehand.methods.default.whitening import Whitener, without_own_words
 
 SHIPPED = Path(__file__).with_name("default.safetensors")
-BLOCK = 64
-"""The numbers that one centre of a codebook gives."""
-BEARING_SHARE = 0.045
-NEIGHBOURS = 150
+POOLINGS: dict[str, type[Pooling]] = {
+    "stroke": Moments,
+    "letter": Codebook,
+    "turning": Codebook,
+    "gesture": Codebook,
+}
+SHARES = {"stroke": 0.29, "letter": 0.35, "turning": 0.18, "gesture": 0.13, "bearing": 0.05}
+"""Of the score."""
+NEIGHBOURS = 200
 RIVALS = 200
 SEARCH_SIZE = 2048
 
@@ -24,6 +29,10 @@ SEARCH_SIZE = 2048
 def quantised(rows: Array) -> Array:
     """Directions as bytes. Their lengths are dropped."""
     return np.rint(rows * (127 / np.abs(rows).max(axis=-1, keepdims=True))).astype(np.int8)
+
+
+def joined(views: Mapping[str, Array]) -> Array:
+    return np.concatenate([unit(views[view]) * share**0.5 for view, share in SHARES.items()], axis=-1)
 
 
 class Weights:
@@ -35,41 +44,23 @@ class Weights:
         self.revision = revision
 
     @cached_property
-    def codebooks(self) -> list[Codebook]:
-        names = ("projection", "centres", "gains")
-        return [Codebook(*(self.arrays[f"{view}.{name}"] for name in names)) for view in SHAPE_VIEWS]
+    def poolings(self) -> dict[str, Pooling]:
+        return {view: kind(**under(f"{view}.pooling", self.arrays)) for view, kind in POOLINGS.items()}
 
-    def joined(self, views: Sequence[Array]) -> Array:
-        gained = [view * gain for view, gain in zip(views, self.arrays["view_gains"], strict=True)]
-        return np.concatenate(gained, axis=1) - self.arrays["mean"]
+    @cached_property
+    def whiteners(self) -> dict[str, Whitener]:
+        return {view: Whitener(**under(f"{view}.whitener", self.arrays)) for view in POOLINGS}
 
-    def damped(self, vectors: Array) -> tuple[Array, Array]:
-        """Turn down the directions in which one writer varies. Also gives the coordinates along them."""
-        directions, scales = self.arrays["variation"], self.arrays["variation_scales"]
-        gains = self.arrays["damping"] * scales**2
-        # For a few vectors, a few directions at a time stay in the cache, and BLAS is quickest row by row.
-        step, rows = (10, vectors[:, None]) if len(vectors) < 16 else (len(directions), vectors)
-        products, damped = [], rows.copy()
-        for start in range(0, len(directions), step):
-            widened = directions[start : start + step].astype(np.float32)
-            products.append(rows @ widened.T)
-            damped -= (products[-1] * gains[start : start + step]) @ widened
-        return damped.reshape(vectors.shape), np.concatenate(products, axis=-1).reshape(
-            len(vectors), -1
-        ) * scales
-
-    def evening(self, damped: Array) -> Array:
-        """Factors that give each view, and each centre in it, an equal say: one odd letter must not rule."""
-        blocks = damped.reshape(len(damped), -1, BLOCK)
-        energies = np.einsum("ijk,ijk->ij", blocks, blocks)
-        turning = chords.SIZE // BLOCK
-        energies[:, :turning] = energies[:, :turning].mean(axis=1, keepdims=True)
-        return np.repeat((energies * energies.shape[1] + 1e-12) ** -0.5, BLOCK, axis=1)
-
-    def embedded(self, damped: Array, bearing: Array) -> Array:
-        shape = damped * self.evening(damped) * np.float32((1 - BEARING_SHARE) ** 0.5)
-        bearings = np.broadcast_to(bearing * BEARING_SHARE**0.5, (len(shape), bearing.shape[-1]))
-        return np.concatenate([shape, bearings], axis=1, dtype=np.float32)
+    def embeddings(
+        self, views: Mapping[str, Array], bearing: Array, parts: Sequence[slice] = (slice(None),)
+    ) -> tuple[Array, Array]:
+        """For each run of a page's pieces, a unit vector, and the mean log squared length of its views."""
+        hands = {}
+        for view, rows in views.items():
+            whitened = self.whiteners[view].whitened(rows)
+            hands[view] = np.stack([without_own_words(*part_of(whitened, part)) for part in parts])
+        distances = np.log([np.einsum("ij,ij->i", hand, hand) for hand in hands.values()]).mean(axis=0)
+        return joined(hands | {"bearing": np.tile(bearing, (len(parts), 1))}), distances
 
     @cached_property
     def _styles(self) -> Array:
