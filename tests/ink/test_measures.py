@@ -2,7 +2,15 @@ import cv2
 import numpy as np
 import pytest
 
-from samehand.ink.measures import stroke_spacing, stroke_width
+from samehand.cleaning.writing import Writing
+
+
+def stroke_spacing(mask):
+    return Writing.of(mask).spacing
+
+
+def stroke_width(mask):
+    return Writing.of(mask).stroke_width
 
 
 def stripes(period, width, degrees=0.0):

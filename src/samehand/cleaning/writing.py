@@ -13,6 +13,7 @@ from samehand.ink.runs import Runs
 
 REASONS = ("rules", "borders", "noise", "print", "drawings", "struck-out", "second hand")
 """Why ink may be set aside."""
+ROWS_SAMPLED = 800
 
 
 @dataclass(frozen=True, eq=False)
@@ -49,7 +50,7 @@ class Writing:
     @cached_property
     def _sampled_runs(self) -> Runs:
         sampled = np.zeros(len(self.mask), bool)
-        sampled[:: measures.row_step(self.mask)] = True
+        sampled[:: max(1, min(self.mask.shape) // ROWS_SAMPLED)] = True
         return self.runs[np.flatnonzero(sampled.take(self.runs.row))]
 
     @cached_property

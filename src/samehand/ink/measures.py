@@ -5,22 +5,14 @@ import numpy as np
 from samehand.arrays import Array, Mask
 from samehand.ink.runs import Runs
 
-ROWS_SAMPLED = 800
 WIDTH_SAMPLES = 700
 
 
-def stroke_spacing(mask: Mask) -> float:
-    """The typical distance in pixels between the centres of neighbouring strokes along a row; 0 if none."""
-    return spacing_of_runs(Runs.of(mask, row_step=row_step(mask)))
-
-
-def stroke_width(mask: Mask) -> float:
-    """The typical width of the pen's line in pixels; 0 if there is no ink."""
-    return width_of_runs(Runs.of(mask, row_step=row_step(mask)), mask)
-
-
 def spacing_of_runs(runs: Runs) -> float:
-    """The geometric mean of the middle half of the distances, which leaves out the gaps between words."""
+    """The typical distance in pixels between the centres of neighbouring strokes along a row; 0 if none.
+
+    It is the geometric mean of the middle half of the distances, which leaves out the gaps between words.
+    """
     if len(runs) < 2:
         return 0.0
     gap = runs.start[1:] - runs.stop[:-1]
@@ -55,10 +47,6 @@ def ink_beyond(flat: Array, places: Array, step: int, limit: int) -> Array:
         unbroken &= flat.take(probes, mode="clip")
         count += unbroken
     return np.minimum(count, places // -step if step < 0 else (len(flat) - 1 - places) // step)
-
-
-def row_step(mask: Mask) -> int:
-    return max(1, min(mask.shape) // ROWS_SAMPLED)
 
 
 def _midmean(ascending: Array, counts: Array) -> float:
