@@ -37,7 +37,7 @@ def _probability(log_odds: Array) -> Array:
 
 def _hurried(traits: Array) -> Array:
     """How likely the writing is to be hurried. Haste also closes loops, of which a word has about one."""
-    return _probability((traits[Trait.HASTE] + 0.25 * (1.1 - traits[Trait.LOOPS]) - 0.19) / 0.05)
+    return _probability((traits[Trait.HASTE] + 0.25 * (1.1 - traits[Trait.LOOPS]) - 0.22) / 0.055)
 
 
 def _ramp(values: Array, start: float, end: float) -> Array:
@@ -92,19 +92,19 @@ class Conditions:
             both_hurried=hastes[0] * hastes[1],
             both_novel=np.minimum(*novelties),
             either_novel=np.maximum(*novelties),
-            distinctness=sum(side[Trait.DISTINCTNESS].clip(-0.8, 1.2) for side in sides),
+            distinctness=np.add(*(side[Trait.DISTINCTNESS].clip(-0.8, 1.2) for side in sides)),
             obscured=np.maximum(*map(_obscurity, sides)),
         )
 
     def terms(self) -> Array:
         """What a calibration weighs, along the last axis."""
-        either_change = 1 - (1 - self.other_script) * (1 - self.one_hurried)
+        either_change = (1 - (1 - self.other_script) * (1 - self.one_hurried)).clip(0)
         weighed = (
             self.shorter,
             self.shorter**2,
             self.longer,
             self.longer**2,
-            self.other_script,
+            either_change**0.7,
             self.both_other_alphabet,
             self.both_other_alphabet**0.5,
             self.both_other_family,
@@ -120,7 +120,7 @@ class Conditions:
     @property
     def changed(self) -> Array:
         """Rises to 1 as it grows plain that the script or the pace has changed."""
-        return np.maximum(_ramp(self.other_script, 0.3, 0.85), _ramp(self.unlike_haste, 0.5, 0.9))
+        return np.maximum(_ramp(self.other_script, 0.3, 0.85), _ramp(self.unlike_haste, 0.5, 0.85))
 
     @property
     def unfamiliar(self) -> Array:

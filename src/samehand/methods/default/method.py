@@ -25,6 +25,8 @@ WORDS_A_BAND = 24
 """The least writing on which a part of a page is set against the rest."""
 COMMONNESS_COST = 3.0
 """A likeness between two common hands says less than one between rare hands."""
+USUAL_COMMONNESS = 0.013
+"""With this, strangers score about 0."""
 DISTINCTNESS_COST = 0.045
 """A hand that is far from the average should match itself more closely."""
 
@@ -64,6 +66,9 @@ class DefaultMethod(Method):
         )
         description = {"shape": quantised(embeddings[0]), "traits": traits[0]}
         if cuts:
+            # The parts of a long page share its sample of shapes, so they are as unsure as less writing.
+            traits[1:, Trait.WORDS] *= views.sampled
+            traits[1:, Trait.DISTINCTNESS] = traits[0, Trait.DISTINCTNESS]
             sides = self._against_cohort(embeddings[1:], traits[1:])
             scores = _scores(*sides, *sides).diagonal(len(cuts))
             cut = int(scores.argmin())
@@ -105,7 +110,8 @@ class DefaultMethod(Method):
     def _against_cohort(self, embeddings: Array, traits: Array) -> tuple[Array, Array]:
         """Centred vectors, and what is taken from each one's scores."""
         centred, commonness = self.weights.centred(embeddings)
-        return centred, COMMONNESS_COST * commonness + DISTINCTNESS_COST * traits[:, Trait.DISTINCTNESS]
+        allowances = COMMONNESS_COST * (commonness - USUAL_COMMONNESS)
+        return centred, allowances + DISTINCTNESS_COST * traits[:, Trait.DISTINCTNESS]
 
     def fit(self, samples: Sequence[Sample], settings: FitSettings) -> None:
         """Adapt to a collection. The shipped model needs no fit."""

@@ -30,6 +30,8 @@ class Views:
         self.pieces = int(np.clip(count // _LEAST_SHAPES_A_PIECE, 2, most_pieces))
         count -= count % self.pieces
         self.chosen = on_strokes[np.arange(count) * len(on_strokes) // count]
+        self.sampled = 2 * count / len(on_strokes)
+        """The share of the page's shapes that are looked at."""
         self.words = len(outlines.points) / POINTS_A_WORD
 
     @cached_property
