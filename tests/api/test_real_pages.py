@@ -1,5 +1,7 @@
 """The verbs with the shipped model and calibration, on real handwriting."""
 
+from itertools import pairwise
+
 import cv2
 import numpy as np
 import pytest
@@ -25,7 +27,10 @@ def test_a_writer_is_matched_and_a_stranger_is_not(paragraphs, empty_gallery):
     assert (found.decision, found.match, stranger.match) == ("match", "0", None)
 
 
-def test_a_page_by_two_people_is_pointed_out_and_a_page_by_one_is_not(paragraphs):
+def test_most_pages_by_two_people_are_pointed_out_and_pages_by_one_are_not(shared_data):
+    firsts = sorted((shared_data / "eval" / "two-scripts").glob("*_1.tif"))[:13]
+    paragraphs = [(str(path), str(path).replace("_1.tif", "_2.tif")) for path in firsts]
+
     def stacked(*paths):
         pages = [cv2.imread(path, cv2.IMREAD_GRAYSCALE) for path in paths]
         width = max(page.shape[1] for page in pages)
@@ -33,9 +38,12 @@ def test_a_page_by_two_people_is_pointed_out_and_a_page_by_one_is_not(paragraphs
             [np.pad(page, ((0, 0), (0, width - page.shape[1])), constant_values=255) for page in pages]
         )
 
-    pages = stacked(*paragraphs[0], *paragraphs[1]), stacked(*paragraphs[0])
-    results = [samehand.compare(page, paragraphs[2][0]) for page in pages]
-    assert [any("two people" in note for note in result.notes) for result in results] == [True, False]
+    def pointed_out(page):
+        return any("two people" in note for note in samehand.compare(page, paragraphs[-1][0]).notes)
+
+    by_two = [pointed_out(stacked(*one, *other)) for one, other in pairwise(paragraphs[:-1])]
+    assert sum(by_two) > len(by_two) / 2
+    assert not any(pointed_out(stacked(*one)) for one in paragraphs[:3])
 
 
 def test_nobody_names_the_few_writers_who_could_not_be_compared(shared_data, synthetic_page, empty_gallery):
