@@ -47,6 +47,7 @@ def measure(sheets_of_page: list[Sheet]) -> dict[Sheet, dict[str, Array]]:
 
 
 def figures(trial: Trial, shapes: dict[Sheet, Array], *, cohort: bool = True) -> str:
+    """Known pages count alike, and distinctness is left out, since it differs with each variant."""
     writers = sorted({sheet.writer for sheet in trial.known})
     embeddings = {sheet: unit(shapes[sheet].astype(np.float32)) for sheet in trial.known + trial.questioned}
     known = [sum(embeddings[sheet] for sheet in trial.known if sheet.writer == writer) for writer in writers]

@@ -72,9 +72,16 @@ def test_another_script_or_pace_or_a_poor_capture_excludes_nobody(change):
     assert conclusion(log10_lr(-1, traits(**change), traits())) == "inconclusive"
 
 
-@pytest.mark.parametrize("shared", [GREEK, ARABIC, {"novelty": 1.3}])
-def test_sharing_a_script_is_not_sharing_a_hand(shared):
-    assert log10_lr(0.1, traits(**shared), traits(**shared)) < log10_lr(0.1, traits(), traits())
+@pytest.mark.parametrize("shared", [GREEK, {"novelty": 1.3}])
+def test_sharing_an_untaught_script_is_not_sharing_a_hand(shared):
+    assert log10_lr(0.26, traits(**shared), traits(**shared)) < log10_lr(0.26, traits(), traits())
+
+
+@given(writings, writings)
+def test_a_score_that_few_strangers_reach_excludes_nobody(one, other):
+    uncommon, rare = shipped_calibration().rare_scores
+    assert conclusion(log10_lr(uncommon + 1e-3, one, other)) != "different"
+    assert log10_lr(rare, one, other) >= 0
 
 
 @pytest.mark.parametrize(

@@ -104,9 +104,9 @@ def fit_trials(
         return -weights @ np.log(right + _STRAYS) + stiffness @ drift**2 / 2, gradient + stiffness * drift
 
     fitted = minimize(cost, prior * np.tile(1 - constant, 2), jac=True, method="L-BFGS-B").x * scale + shift
-    return Calibration(
-        population, fitted[:count].tolist(), fitted[count:].tolist(), *_bounds(trials), list(alphabet)
-    )
+    rare = np.quantile(np.concatenate([trial.scores[trial.different] for trial in trials]), [0.9, 0.999])
+    slopes, thresholds = fitted[:count].tolist(), fitted[count:].tolist()
+    return Calibration(population, slopes, thresholds, *_bounds(trials), list(alphabet), rare.tolist())
 
 
 def _sample(trial: ScoredPairs, alphabet: Sequence[float]) -> tuple[Array, Array, Array, Array]:

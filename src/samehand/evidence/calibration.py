@@ -11,7 +11,7 @@ import numpy as np
 
 from samehand.arrays import Array
 from samehand.evidence.conditions import Conditions
-from samehand.evidence.wording import LEAD_ONLY
+from samehand.evidence.wording import CONCLUSIVE, LEAD_ONLY
 
 SHIPPED = Path(__file__).with_name("calibration.json")
 AMOUNTS = {"under 15 words": 15, "15 to 40 words": 40, "over 40 words": np.inf}
@@ -54,13 +54,21 @@ class Calibration:
     highest: float
     alphabet: Sequence[float] = ()
     """The log odds of an alphabet other than Latin, as weights on `alphabet_terms`."""
+    rare_scores: Sequence[float] = ()
+    """Those that one in 10 and one in 1,000 pairs of different writers reach."""
     references: Sequence[Reference] = field(default=(), repr=False)
 
     def log10_lr(self, scores: Array, questioned_traits: Array, known_traits: Array) -> Array:
         if not self.alphabet:
             return self._line(scores, np.ones(1)).clip(self.lowest, self.highest)
         conditions = Conditions.of(questioned_traits, known_traits, self.alphabet)
-        return self._line(scores, conditions.terms()).clip(*conditions.bounds(self.lowest, self.highest))
+        log10_lrs = np.maximum(self._line(scores, conditions.terms()), self._floor(scores))
+        return log10_lrs.clip(*conditions.bounds(self.lowest, self.highest))
+
+    def _floor(self, scores: Array) -> Array:
+        """A score that few strangers reach excludes nobody: the writer may have changed unnoticed."""
+        uncommon, rare = self.rare_scores
+        return np.minimum(CONCLUSIVE * (scores - rare) / max(rare - uncommon, 1e-6), 0)
 
     def _line(self, scores: Array, terms: Array) -> Array:
         return np.exp(terms @ np.asarray(self.slopes)) * (scores - terms @ np.asarray(self.thresholds))

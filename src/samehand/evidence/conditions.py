@@ -120,7 +120,7 @@ class Conditions:
     @property
     def changed(self) -> Array:
         """Rises to 1 as it grows plain that the script or the pace has changed."""
-        return np.maximum(_ramp(self.other_script, 0.3, 0.85), _ramp(self.unlike_haste, 0.5, 0.85))
+        return np.maximum(_ramp(self.other_script, 0.3, 0.85), _ramp(self.unlike_haste, 0.5, 0.9))
 
     @property
     def unfamiliar(self) -> Array:
