@@ -70,7 +70,8 @@ def all_trials(data: Path) -> list[Trial]:
         trials["greek-to-english"].known,
         sheets(data / "bengali.csv"),
     )
-    hurried = trials["slow-to-hurried"].questioned
+    hurried, arabic = trials["slow-to-hurried"].questioned, trials["arabic"]
+    second_paragraphs = [sheet for sheet in arabic.questioned if sheet.path.stem.endswith("_2")]
     return [
         *trials.values(),
         Trial("english-line", english.known, cut(english.questioned, "line")),
@@ -78,6 +79,7 @@ def all_trials(data: Path) -> list[Trial]:
         Trial("greek", greek[0::2], greek[1::2]),
         Trial("greek-same-text", greek[0::2], greek[1::2], rivals_share_the_text=True),
         replace(trials["paragraphs"], name="paragraphs-same-text", rivals_share_the_text=True),
+        Trial("arabic-same-text", arabic.known, second_paragraphs, rivals_share_the_text=True),
         Trial("hurried-to-hurried", hurried[0::2], hurried[1::2]),
         Trial("greek-to-english-line", greek, cut(trials["paragraphs"].questioned, "line")),
         Trial("line-to-line", cut(english.known, "line"), cut(english.questioned, "line")),

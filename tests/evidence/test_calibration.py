@@ -72,8 +72,8 @@ def test_another_script_or_pace_or_a_poor_capture_excludes_nobody(change):
     assert conclusion(log10_lr(-1, traits(**change), traits())) == "inconclusive"
 
 
-@pytest.mark.parametrize("shared", [GREEK, {"novelty": 1.3}])
-def test_sharing_an_untaught_script_is_not_sharing_a_hand(shared):
+@pytest.mark.parametrize("shared", [GREEK, ARABIC, {"novelty": 1.3}])
+def test_sharing_a_script_is_not_sharing_a_hand(shared):
     assert log10_lr(0.26, traits(**shared), traits(**shared)) < log10_lr(0.26, traits(), traits())
 
 

@@ -1,5 +1,3 @@
-import csv
-
 import cv2
 import numpy as np
 import pytest
@@ -84,17 +82,6 @@ def test_scripts_are_noticed(method, shared_data):
         pixels = cv2.imread(str(sorted((shared_data / "eval" / folder).iterdir())[0]), cv2.IMREAD_GRAYSCALE)
         traits = method.describe(writing_of(pixels))["traits"]
         assert Trait.LATIN + traits[Trait.LATIN :].argmax() == trait
-
-
-def test_strangers_are_no_more_alike_for_sharing_arabic(method, shared_data):
-    def mean_score(manifest):
-        with (shared_data / "eval" / manifest).open(encoding="utf-8") as file:
-            paths = list({row["writer"]: row["path"] for row in csv.DictReader(file)}.values())[:12]
-        images = (cv2.imread(str(shared_data / "eval" / path), cv2.IMREAD_GRAYSCALE) for path in paths)
-        pages = [method.describe(writing_of(pixels)) for pixels in images]
-        return method.compare_all(pages, pages)[np.triu_indices(len(pages), 1)].mean()
-
-    assert mean_score("arabic.csv") < mean_score("speeds.csv") + 0.03
 
 
 def test_two_hands_on_a_page_split_lower_than_one(method, synthetic_page):

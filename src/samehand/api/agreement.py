@@ -10,9 +10,8 @@ from samehand.api.model import default_method, default_model
 from samehand.evidence.calibration import Calibration
 from samehand.gallery.records import DescribedPage
 
-PAGE_DISAGREES = -0.7
-"""The log10 LR against the other pages at which a page is pointed out."""
-PART_DISAGREES = -1.0
+DISAGREES = -0.7
+"""The log10 LR against the rest at which a page, or a part of one, is pointed out."""
 MOST_OTHERS = 12
 """Enough pages to stand for the rest, however many there are."""
 
@@ -36,7 +35,7 @@ def odd_pages(pages: Sequence[DescribedPage], others: Sequence[DescribedPage] = 
         ]
         traits = (np.stack([method.traits(description) for description in side]) for side in (ones, rests))
         log10_lrs = calibration.log10_lr(method.compare_all(ones, rests), *traits).diagonal()
-        odd += [page for page, log10_lr in zip(batch, log10_lrs, strict=True) if log10_lr <= PAGE_DISAGREES]
+        odd += [page for page, log10_lr in zip(batch, log10_lrs, strict=True) if log10_lr <= DISAGREES]
     return odd
 
 
@@ -45,6 +44,6 @@ def part_notes(page: DescribedPage) -> list[str]:
     if split is None:
         return []
     score, upper, lower = split
-    if default_calibration().log10_lr(np.array([[score]]), upper[None], lower[None]).item() > PART_DISAGREES:
+    if default_calibration().log10_lr(np.array([[score]]), upper[None], lower[None]).item() > DISAGREES:
         return []
     return ["Parts of the page disagree, so two people may have written it. Choose a part with --region."]

@@ -61,7 +61,6 @@ class Conditions:
     distant_script: Array
     """As Arabic is from Latin, and Greek is not. No writer was measured across such a change."""
     both_other_alphabet: Array
-    both_other_family: Array
     unlike_haste: Array
     one_hurried: Array
     both_hurried: Array
@@ -86,7 +85,6 @@ class Conditions:
             other_script=1 - ones @ others.T,
             distant_script=1 - np.outer(ones[:, :2].sum(axis=1), others[:, :2].sum(axis=1)) - other_family,
             both_other_alphabet=np.outer(ones[:, 1], others[:, 1]),
-            both_other_family=other_family,
             unlike_haste=np.abs(hastes[0] - hastes[1]),
             one_hurried=hastes[0] + hastes[1] - 2 * hastes[0] * hastes[1],
             both_hurried=hastes[0] * hastes[1],
@@ -107,7 +105,6 @@ class Conditions:
             either_change**0.7,
             self.both_other_alphabet,
             self.both_other_alphabet**0.5,
-            self.both_other_family,
             either_change * self.shorter,
             self.one_hurried,
             self.both_hurried,

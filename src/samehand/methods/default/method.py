@@ -15,7 +15,7 @@ from samehand.methods.base import Description, FitSettings, Method, Sample
 from samehand.methods.default.adaptation import adapted, fit_adaptation
 from samehand.methods.default.influence import influence
 from samehand.methods.default.traits import Trait, traits_of
-from samehand.methods.default.views import Views, part_of
+from samehand.methods.default.views import Views, part_vector
 from samehand.methods.default.weights import Weights, quantised, shipped_weights
 
 DESCRIBING_VERSION = 1
@@ -58,7 +58,7 @@ class DefaultMethod(Method):
         embeddings, distances = self.weights.embeddings(seen, views.bearing(), parts)
         traits = traits_of(
             self.weights.arrays,
-            {view: np.stack([part_of(rows, part)[0] for part in parts]) for view, rows in seen.items()},
+            {view: np.stack([part_vector(rows, part) for part in parts]) for view, rows in seen.items()},
             distances,
             np.array([views.words * len(range(views.pieces)[part]) / views.pieces for part in parts]),
             views.posture.pen,

@@ -67,10 +67,15 @@ class Views:
         return unit(np.r_[np.outer(slant, narrowness).ravel(), 0.65 * spacing]).astype(np.float32)
 
 
+def part_vector(rows: Array, pieces: slice) -> Array:
+    """The vector of some of a page's pieces."""
+    return rows[0] + rows[1:][pieces].mean(axis=0)
+
+
 def part_of(rows: Array, pieces: slice) -> tuple[Array, Array]:
-    """The vector of some of a page's pieces, and their departures from that."""
-    shift = rows[1:][pieces].mean(axis=0)
-    return rows[0] + shift, rows[1:][pieces] - shift
+    """That vector, and those pieces' departures from it."""
+    vector = part_vector(rows, pieces)
+    return vector, rows[1:][pieces] + (rows[0] - vector)
 
 
 def _bump(value: float, lowest: float, highest: float, width: float) -> Array:
