@@ -21,7 +21,7 @@ from samehand.methods.default.weights import Weights, quantised, shipped_weights
 DESCRIBING_VERSION = 1
 """Raise it when the same weights would describe a page otherwise."""
 LEAST_WORDS = 5
-WORDS_A_BAND = 24
+WORDS_A_PART = 24
 """The least writing on which a part of a page is set against the rest."""
 COMMONNESS_COST = 3.0
 """A likeness between two common hands says less than one between rare hands."""
@@ -48,7 +48,7 @@ class DefaultMethod(Method):
     def describe(self, writing: Writing, *, split: bool = True) -> Description:
         """With `split`, the page's parts are also set against each other, for `weakest_split`."""
         views = Views(posture_of(writing))
-        room = views.words / WORDS_A_BAND if split else 0
+        room = views.words / WORDS_A_PART if split else 0
         cuts = [
             views.pieces * quarter // 4 for quarter in ((1, 2, 3) if room >= 4 else (2,) if room >= 2 else ())
         ]
